@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(opfuzz VERSION 0.1.0 LANGUAGES CXX)
+
+set(OPFUZZ_TORCH "$ENV{OPFUZZ_TORCH}" CACHE PATH
+    "A conda prefix, a libtorch folder, or a Python package's torch folder")
+option(OPFUZZ_WITH_TORCH "Build the PyTorch back end" ON)
+option(OPFUZZ_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(OPFUZZ_SANITIZE "Build opfuzz's own code with ASan and UBSan" OFF)
+option(OPFUZZ_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+
+include(Dependencies)
+include(CompileOptions)
+
+add_subdirectory(generators)
+add_subdirectory(ops)
+add_subdirectory(fuzz)
+
+if(OPFUZZ_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,19 @@
+# What every target of the project is compiled with.
+add_library(opfuzz_options INTERFACE)
+target_include_directories(opfuzz_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_options(opfuzz_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC's flow analysis takes boost's small_vector for a buffer overrun once it is inlined.
+  target_compile_options(opfuzz_options INTERFACE
+    -Wno-stringop-overread -Wno-stringop-overflow -Wno-array-bounds -Wno-restrict
+    -Wno-maybe-uninitialized)
+endif()
+if(OPFUZZ_WERROR)
+  target_compile_options(opfuzz_options INTERFACE -Werror)
+endif()
+if(OPFUZZ_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(opfuzz_options INTERFACE ${sanitizers} -fno-omit-frame-pointer)
+  target_compile_definitions(opfuzz_options INTERFACE OPFUZZ_SANITIZE)
+  target_link_options(opfuzz_options INTERFACE ${sanitizers})
+endif()

@@ -1,0 +1,206 @@
+#include "generators/generate.h"
+
+#include <algorithm>
+
+#include "generators/arguments.h"
+#include "generators/shapes.h"
+#include "generators/values.h"
+
+namespace opfuzz {
+namespace {
+
+constexpr size_t kLongestTensorList = 4;
+// Below the parallel grain size, more threads change nothing.
+constexpr int64_t kParallelElements = 32'000;
+
+// What all tensors of a case have in common: the structure of block 0.
+struct Theme {
+  Dims shape;
+  DType dtype;
+  size_t list_length;
+};
+
+// A list's own choices come first, in a block before its items'.
+size_t blocks_for(const Parameter& parameter) {
+  return parameter.type == Type::tensor && parameter.is_list ? 1 + kLongestTensorList : 1;
+}
+
+size_t draw_list_length(Choices& choices) {
+  return choices.weighted<size_t>({{1, 22}, {2, 24}, {3, 12}, {4, 4}, {0, 1}});
+}
+
+DType draw_tensor_dtype(Choices& choices, Role role, bool first, const Theme& theme,
+                        const Scope& scope) {
+  using enum DType;
+  const DType other = draw_dtype(choices, scope.dtypes);
+  if (role == Role::index)
+    return choices.weighted<DType>(
+        {{int64, 48}, {int32, 7}, {theme.dtype, 4}, {boolean, 3}, {other, 2}});
+  if (role == Role::mask)
+    return choices.weighted<DType>({{boolean, 52}, {theme.dtype, 8}, {other, 4}});
+  const unsigned mixed = first ? 0 : 1;
+  const unsigned unasked = scope.dtypes.empty() ? mixed : 0;
+  return choices.weighted<DType>({{theme.dtype, 208},
+                                  {other, 22 * mixed},
+                                  {int64, 12 * unasked},
+                                  {real_dtype(theme.dtype), 4 * unasked},
+                                  {float32, 4 * unasked},
+                                  {int32, 3 * unasked},
+                                  {boolean, 3 * unasked}});
+}
+
+// An index is below one of the first tensor's sizes, and mostly below all of them.
+int64_t draw_bound(Choices& choices, const Dims& shape) {
+  const size_t choice = choices.below(2 * shape.size() + 1);
+  if (shape.empty()) return 1;
+  if (choice < shape.size()) return *std::min_element(shape.begin(), shape.end());
+  return choice < 2 * shape.size() ? shape[choice - shape.size()] : element_count(shape);
+}
+
+void expand_some_dimensions(Choices& choices, View& view) {
+  const bool expand = choices.chance(14);
+  const unsigned which = choices.byte() | 1U << choices.below(view.shape.size());
+  if (!expand) return;
+  const Dims shape = view.shape;
+  Dims distinct = shape;
+  for (size_t d = 0; d < shape.size(); ++d) {
+    if ((which >> d & 1) != 0 && shape[d] > 1) distinct[d] = 1;
+  }
+  view = layout_of(view).view(view.dtype, distinct);
+  view.shape = shape;
+  for (size_t d = 0; d < shape.size(); ++d) {
+    if (distinct[d] != shape[d]) view.strides[d] = 0;
+  }
+}
+
+TensorId add_tensor(Choices& choices, size_t block, Role role, const Theme& theme,
+                    const Scope& scope, std::vector<Tensor>& tensors) {
+  const DType dtype = draw_tensor_dtype(choices, role, tensors.empty(), theme, scope);
+  Style style = draw_style(choices);
+  const int64_t bound = draw_bound(choices, tensors.empty() ? theme.shape : tensors[0].shape);
+  if (role == Role::index && !is_inexact(dtype) && style != Style::kinks && style < Style::wide)
+    style = Style::index;
+  const Dims shape = draw_related_shape(choices, theme.shape, tensors, scope.max_elements);
+
+  choices.seek(block, Part::dress);
+  const uint64_t seed = mix(choices.seed(), block);
+  const TensorId id{tensors.size()};
+  if (choices.chance(12)) {
+    const auto twin = std::ranges::find_if(
+        tensors, [&](const Tensor& t) { return t.dtype == dtype && t.shape == shape; });
+    if (twin != tensors.end() && role != Role::index) {
+      Tensor again = *twin;
+      again.same_as = static_cast<int>(twin - tensors.begin());
+      tensors.push_back(std::move(again));
+      return id;
+    }
+  }
+  Tensor& tensor = tensors.emplace_back();
+  static_cast<View&>(tensor) = draw_layout(choices).view(dtype, shape);
+  expand_some_dimensions(choices, tensor);
+  fill_values(tensor, style, bound, seed);
+  return id;
+}
+
+void draw_tensor_argument(Choices& choices, size_t block, const Parameter& parameter,
+                          const Theme& theme, const Scope& scope, Argument& argument,
+                          std::vector<Tensor>& tensors) {
+  const auto draw_item = [&](size_t item_block, bool optional) -> Item {
+    choices.seek(item_block, Part::structure);
+    if (!choices.chance(parameter.is_list ? 200 : 140) && optional) return None();
+    return add_tensor(choices, item_block, parameter.role, theme, scope, tensors);
+  };
+  if (!parameter.is_list) {
+    argument.items.push_back(draw_item(block, parameter.optional));
+    return;
+  }
+  choices.seek(block, Part::structure);
+  if (!choices.chance(140) && parameter.optional) {
+    argument.items.emplace_back();
+    return;
+  }
+  argument.is_list = true;
+  const size_t length = choices.chance(24) ? draw_list_length(choices) : theme.list_length;
+  for (size_t i = 0; i < length; ++i)
+    argument.items.push_back(draw_item(block + 1 + i, parameter.optional_items));
+}
+
+// The dress of block 0: what the checks need beside the arguments.
+void draw_settings(Choices& choices, const Scope& scope, Case& result) {
+  using Kind = Destination::Kind;
+  choices.seek(0, Part::dress);
+  enum class Twist : uint8_t { none, refusals, resized, cast, aliased };
+  const auto twist = choices.weighted<Twist>({{Twist::none, 256 - 4 * kSampledIn256},
+                                              {Twist::refusals, kSampledIn256},
+                                              {Twist::resized, kSampledIn256},
+                                              {Twist::cast, kSampledIn256},
+                                              {Twist::aliased, kSampledIn256}});
+  const DType dtype = draw_dtype(choices, scope.dtypes);
+  result.refusals = twist == Twist::refusals;
+  result.poison = choices.chance(192);
+  result.seed = choices.byte();
+  const auto threads = static_cast<int>(1 + choices.below(3));
+  result.threads = result.largest_tensor() >= kParallelElements ? threads : 1;
+  result.destination = {};
+  if (twist == Twist::resized) {
+    result.destination.kind = Kind::empty;
+  } else if (twist == Twist::aliased) {
+    result.destination.kind = Kind::input;
+  } else if (twist == Twist::cast) {
+    result.destination.dtype = dtype;
+  } else {
+    result.destination.layout = draw_layout(choices);
+  }
+}
+
+}  // namespace
+
+Generator::Generator(std::string op, const Signature& signature, Scope scope)
+    : op_(std::move(op)), signature_(&signature), scope_(std::move(scope)) {
+  size_t next = 1;
+  for (const Parameter& parameter : signature) {
+    blocks_.push_back(next);
+    next += blocks_for(parameter);
+  }
+  choice_count_ = std::min(next, kMaxBlocks) * kBlockSize;
+}
+
+void Generator::generate(std::span<const uint8_t> bytes, Case& result) const {
+  const Signature& signature = *signature_;
+  Choices choices(bytes);
+  choices.seek(0, Part::structure);
+  Theme theme{};
+  theme.dtype = draw_dtype(choices, scope_.dtypes);
+  theme.list_length = draw_list_length(choices);
+  theme.shape = draw_base_shape(choices, scope_.max_elements);
+
+  result.op = op_;
+  result.device = scope_.device;
+  result.tensors.clear();
+  result.arguments.resize(signature.size());
+  // Tensors come first, so that the other arguments can relate to their shapes.
+  for (size_t i = 0; i < signature.size(); ++i) {
+    Argument& argument = result.arguments[i];
+    argument.name = signature[i].name;
+    argument.is_list = false;
+    argument.items.clear();
+    if (signature[i].type != Type::tensor) continue;
+    draw_tensor_argument(choices, blocks_[i], signature[i], theme, scope_, argument,
+                         result.tensors);
+  }
+  const Surroundings around{theme.shape, theme.dtype, result.tensors, scope_.dtypes, scope_.device};
+  for (size_t i = 0; i < signature.size(); ++i) {
+    if (signature[i].type == Type::tensor) continue;
+    choices.seek(blocks_[i], Part::structure);
+    draw_argument(choices, signature[i], around, result.arguments[i]);
+  }
+  draw_settings(choices, scope_, result);
+}
+
+Case Generator::generate(std::span<const uint8_t> bytes) const {
+  Case result;
+  generate(bytes, result);
+  return result;
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,39 @@
+// From choices to a case.
+#pragma once
+
+#include "generators/signature.h"
+
+namespace opfuzz {
+
+struct Scope {
+  int64_t max_elements = 100'000;
+  std::vector<DType> dtypes;  // empty for all; indices and masks keep the dtypes they need
+  std::string device = "cpu";
+};
+
+// Of 256 cases, so many make the calls that are expected to refuse, so many resize `out=`, and so
+// many give `out=` another dtype. An exception costs more than all the other calls of a case.
+inline constexpr unsigned kSampledIn256 = 16;
+
+class Generator {
+ public:
+  // `signature` must outlive the generator.
+  Generator(std::string op, const Signature& signature, Scope scope);
+
+  // How many choices a case can use.
+  size_t choice_count() const { return choice_count_; }
+  const Scope& scope() const { return scope_; }
+
+  // Reuses the memory of `result`.
+  void generate(std::span<const uint8_t> bytes, Case& result) const;
+  Case generate(std::span<const uint8_t> bytes) const;
+
+ private:
+  std::string op_;
+  const Signature* signature_;
+  Scope scope_;
+  std::vector<size_t> blocks_;  // each parameter's first
+  size_t choice_count_;
+};
+
+}  // namespace opfuzz

@@ -1,0 +1,21 @@
+// Shapes, and the ways in which the shapes of one call relate.
+#pragma once
+
+#include <span>
+
+#include "generators/case.h"
+
+namespace opfuzz {
+
+// The shape that a case's tensors derive theirs from. Takes 11 choices.
+Dims draw_base_shape(Choices& choices, int64_t max_elements);
+
+// A shape related to `base` or to an earlier tensor's: equal, broadcast, a matrix partner, one size
+// off, and so on. Takes 10 choices.
+Dims draw_related_shape(Choices& choices, const Dims& base, std::span<const Tensor> earlier,
+                        int64_t max_elements);
+
+// Mostly 1 to 4, and sometimes 0. Takes one choice.
+int64_t draw_size(Choices& choices);
+
+}  // namespace opfuzz
