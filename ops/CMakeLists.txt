@@ -1,0 +1,20 @@
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+file(GLOB rule_files CONFIGURE_DEPENDS rules/*.toml)
+add_custom_command(OUTPUT "${generated}/shipped_rules.inc"
+  COMMAND "${CMAKE_COMMAND}" "-DRULES=${rule_files}" "-DOUTPUT=${generated}/shipped_rules.inc"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/rules/embed.cmake"
+  DEPENDS ${rule_files} rules/embed.cmake VERBATIM)
+
+add_library(opfuzz_ops STATIC operand.cc operator.cc rules/rules.cc "${generated}/shipped_rules.inc")
+target_include_directories(opfuzz_ops PRIVATE "${generated}")
+target_link_libraries(opfuzz_ops PUBLIC opfuzz_generators)
+
+add_library(opfuzz_catalog STATIC catalog.cc)
+target_compile_definitions(opfuzz_catalog PRIVATE OPFUZZ_VERSION="${PROJECT_VERSION}")
+target_link_libraries(opfuzz_catalog PUBLIC opfuzz_ops)
+
+if(OPFUZZ_WITH_TORCH)
+  add_subdirectory(torch)
+  target_compile_definitions(opfuzz_catalog PRIVATE OPFUZZ_WITH_TORCH)
+  target_link_libraries(opfuzz_catalog PRIVATE opfuzz_torch)
+endif()

@@ -1,0 +1,131 @@
+#include "ops/catalog.h"
+
+#include <algorithm>
+#include <set>
+
+#include "generators/text.h"
+
+#ifdef OPFUZZ_WITH_TORCH
+#include "ops/torch/backend.h"
+#endif
+
+namespace opfuzz {
+namespace {
+
+std::string_view namespace_of(std::string_view name) { return name.substr(0, name.find("::")); }
+
+// A user's word for operators: "add", "aten::add.Tensor", "mylib::*".
+class Pattern {
+ public:
+  Pattern(const std::string& word, std::string_view space)
+      : text_(word.find("::") == std::string::npos ? cat(space, "::", word) : word),
+        base_(base_name(text_)),
+        names_overload_(text_.find('.') != std::string::npos) {
+    if (text_.ends_with(".default"))
+      text_.resize(text_.size() - std::string_view(".default").size());
+  }
+
+  bool matches(const std::string& name) const {
+    return names_overload_ ? glob_matches(text_, name) : glob_matches(base_, base_name(name));
+  }
+
+  // An operator also goes by the names of its own in-place and out= forms.
+  bool matches(const Operator& op) const {
+    return matches(op.name) || std::ranges::any_of(op.variants, [&](const Variant& variant) {
+             return names_overload_ && (variant.label == "inplace" || variant.label == "out") &&
+                    matches(variant.name);
+           });
+  }
+
+ private:
+  std::string text_;
+  std::string base_;
+  bool names_overload_;
+};
+
+}  // namespace
+
+Catalog::Catalog(std::vector<std::unique_ptr<Backend>> backends) : backends_(std::move(backends)) {
+  for (const auto& backend : backends_) {
+    for (const auto& op : backend->operators) operators_.push_back(op.get());
+  }
+  std::ranges::sort(operators_, {}, &Operator::name);
+}
+
+std::map<std::string, std::string> Catalog::versions() const {
+  std::map<std::string, std::string> all{{"opfuzz", OPFUZZ_VERSION}};
+  for (const auto& backend : backends_)
+    all.insert(backend->versions.begin(), backend->versions.end());
+  return all;
+}
+
+const Operator* Catalog::find(const std::string& name) const {
+  const auto found = std::ranges::lower_bound(operators_, name, {}, &Operator::name);
+  return found != operators_.end() && (*found)->name == name ? *found : nullptr;
+}
+
+bool Catalog::has_library_of(const std::string& name) const {
+  return std::ranges::any_of(
+      operators_, [&](const Operator* op) { return namespace_of(op->name) == namespace_of(name); });
+}
+
+std::string Catalog::suggest(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const Operator* op : operators_) {
+    std::string candidate = name.find('.') != std::string::npos ? op->name : base_name(op->name);
+    if (name.find("::") == std::string::npos)
+      candidate.erase(0, namespace_of(candidate).size() + 2);
+    if (names.empty() || names.back() != candidate) names.push_back(std::move(candidate));
+  }
+  return suggestion(name, names);
+}
+
+Selection Catalog::select(const std::vector<std::string>& patterns) const {
+  std::vector<std::string> words = patterns;
+  std::set<std::string_view> spaces;
+  for (const auto& backend : backends_) {
+    if (patterns.empty())
+      words.insert(words.end(), backend->default_selection.begin(),
+                   backend->default_selection.end());
+    for (const std::string& everything : backend->default_selection)
+      spaces.insert(namespace_of(everything));
+  }
+  std::set<const Operator*> chosen;
+  std::map<std::string, std::string> left_out;
+  const auto take = [&](const Pattern& pattern) {
+    bool any = false;
+    for (const Operator* op : operators_) {
+      if (pattern.matches(*op)) any = (chosen.insert(op), true);
+    }
+    for (const auto& backend : backends_) {
+      for (const auto& [name, reason] : backend->left_out) {
+        if (pattern.matches(name)) any = (left_out.emplace(name, reason), true);
+      }
+    }
+    return any;
+  };
+  for (const std::string& word : words) {
+    // A bare name is looked up in the loaded libraries, and only then in ATen.
+    bool any = false;
+    for (const std::string_view space : spaces) any = take(Pattern(word, space)) || any;
+    if (any || take(Pattern(word, "aten"))) continue;
+    throw InputError(cat("no operator matches ", quote(word), suggest(word)));
+  }
+  Selection selection{{chosen.begin(), chosen.end()}, {}};
+  std::ranges::sort(selection.operators, {}, &Operator::name);
+  for (const auto& [name, reason] : left_out) selection.left_out.push_back({name, reason});
+  return selection;
+}
+
+Catalog load_catalog(const std::vector<std::string>& libraries) {
+  std::vector<std::unique_ptr<Backend>> backends;
+#ifdef OPFUZZ_WITH_TORCH
+  backends.push_back(make_torch_backend(libraries));
+#else
+  if (!libraries.empty())
+    throw InputError("--load needs PyTorch, and this opfuzz was built without it");
+#endif
+  return Catalog(std::move(backends));
+}
+
+}  // namespace opfuzz

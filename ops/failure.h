@@ -1,0 +1,59 @@
+// What went wrong in a call: all that is needed to explain it and to write its repro.
+#pragma once
+
+#include "ops/call.h"
+
+namespace opfuzz {
+
+// Where one cause shows in several ways, the earliest of these names it.
+enum class Symptom : uint8_t {
+  signal,
+  hang,
+  runaway,    // of memory
+  assertion,  // an internal one, raised as an error
+  shape,
+  dtype,
+  values,
+  stray_write,
+  stale,  // the result depends on what unrelated memory held
+  unrepeatable,
+  moved,  // a destination that fitted lost its strides or storage
+  input_changed,
+  changed_by_refusal,
+  grows,  // an in-place call accepts a `self` that is smaller than the result
+  aliases_input,
+  not_returned,
+  version,
+  unsafe_cast,
+  refuses,
+  accepts,
+  special_value,  // only the sign of a zero, or which non-finite value
+};
+
+struct Failure {
+  Symptom symptom;
+  const Call* call = nullptr;
+  const Call* reference = nullptr;  // the call that it was held against
+  size_t subject = 0;               // the result or the operand at fault, as the symptom implies
+  int64_t element = 0;              // row-major; for a stray write, the place in storage
+  Number got;
+  Number expected;
+  double allowed = 0;               // the difference allowed at `element`
+  double most_allowed = 0;          // at any element
+  bool reference_is_wrong = false;  // as higher precision shows
+};
+
+// What a call may use before it counts as a hang or as a runaway allocation.
+struct Limits {
+  double seconds = 5;
+  int64_t bytes = int64_t{2} << 30;
+};
+
+struct Repro {
+  std::string file_name;
+  std::string source;       // a standalone program
+  std::string snippet;      // its few essential lines
+  std::string result_name;  // what those lines call the result or operand at fault
+};
+
+}  // namespace opfuzz

@@ -1,0 +1,84 @@
+// What the properties see of an operator. They never name a back end.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "generators/signature.h"
+#include "ops/failure.h"
+
+namespace opfuzz {
+
+// Arguments that broadcast against each other, in all but their last `core` dimensions.
+struct Broadcasting {
+  std::vector<size_t> parameters;
+  size_t core = 0;
+};
+
+struct Traits {
+  bool elementwise = false;
+  bool changes_view = false;  // its in-place form changes the shape or strides of `self`
+  bool third_party = false;   // the framework's stricter conventions are only advice to it
+  std::optional<Broadcasting> broadcasting;
+
+  // Exceptions. Each is the reason that its skips are counted under, and empty where it does not
+  // apply.
+  std::string_view unspecified_values;
+  std::string_view layout_is_meaning;
+  std::string_view duplicate_indices;
+  std::string_view not_unique;
+  std::string_view may_alias;
+  std::string_view may_mutate;
+};
+
+struct Description {
+  std::string name;    // "aten::add.Tensor"
+  std::string family;  // "aten::add": the main name, which an alias's findings go under too
+  std::string schema;
+  Signature signature;
+  std::vector<Variant> variants;  // the first makes the plain call
+  Traits traits;
+};
+
+class Operator : public Description {
+ public:
+  explicit Operator(Description description) : Description(std::move(description)) {}
+  Operator(const Operator&) = delete;
+  Operator& operator=(const Operator&) = delete;
+  virtual ~Operator() = default;
+
+  // Makes the call and fills in its outcome. A refusal is an outcome, not an exception.
+  virtual void perform(Call& call) const = 0;
+  virtual bool has_kernel(const std::string& device) const = 0;
+  // `title` heads the program.
+  virtual Repro repro(const Failure& failure, const std::string& title,
+                      const Limits& limits) const = 0;
+};
+
+struct LeftOut {
+  std::string name;
+  std::string reason;
+};
+
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  // Loads what `device` needs, but does not touch it: that must wait until after the fork.
+  virtual void load_device_support(const std::string& device) = 0;
+  // Why `device` cannot be used, if it cannot. Call it in a child process only.
+  virtual std::optional<std::string> device_error(const std::string& device) const = 0;
+
+  std::map<std::string, std::string> versions;
+  std::vector<std::unique_ptr<Operator>> operators;
+  std::vector<LeftOut> left_out;
+  std::vector<std::string> default_selection;  // what `run` takes when no operator is named
+};
+
+// "aten::add" for "aten::add_.Tensor", and "aten::__and__" for "aten::__iand__.Scalar".
+std::string base_name(std::string_view name);
+
+}  // namespace opfuzz

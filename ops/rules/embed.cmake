@@ -1,0 +1,8 @@
+# Writes the files in RULES to OUTPUT as C++ initialisers of {name, text}.
+set(code "")
+foreach(path IN LISTS RULES)
+  get_filename_component(name "${path}" NAME)
+  file(READ "${path}" text)
+  string(APPEND code "{\"${name}\", R\"opfuzz(${text})opfuzz\"},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "${code}")

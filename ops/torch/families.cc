@@ -1,0 +1,245 @@
+#include "ops/torch/families.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+using Source = Slot::Source;
+using Group = std::vector<const Overload*>;
+
+bool same_type(const Parameter& a, const Parameter& b) {
+  return a.type == b.type && a.is_list == b.is_list && a.optional == b.optional &&
+         a.optional_items == b.optional_items;
+}
+
+bool has_destination(const Overload& overload) {
+  return std::ranges::any_of(overload.uses, &Overload::Use::is_out);
+}
+
+bool is_inplace(const Overload& overload) {
+  return base_name(overload.name) != overload.name.substr(0, overload.name.find('.'));
+}
+
+// A destination decides these, so a factory's out= form does not take them.
+bool is_tensor_option(const Parameter& parameter) {
+  return parameter.optional && (parameter.name == "dtype" || parameter.name == "layout" ||
+                                parameter.name == "device" || parameter.name == "pin_memory");
+}
+
+Variant variant_of(const Overload& overload, Form form) {
+  Variant variant{.form = form, .name = overload.name};
+  for (size_t i = 0; i < overload.parameters.size(); ++i) {
+    variant.slots.push_back(
+        {Source::argument, i, overload.parameters[i].name, overload.uses[i].keyword_only});
+    if (overload.uses[i].written) variant.written.push_back(i);
+  }
+  return variant;
+}
+
+// Which of `base`'s parameters each input of `other` is: by name where all names agree, which
+// allows another order, and otherwise by position.
+std::optional<std::vector<size_t>> match_inputs(const Overload& base, const Overload& other,
+                                                Form form) {
+  std::vector<size_t> places;
+  for (size_t i = 0; i < other.parameters.size(); ++i) {
+    if (form == Form::out && other.uses[i].is_out()) continue;
+    places.push_back(
+        std::ranges::find(base.parameters, other.parameters[i].name, &Parameter::name) -
+        base.parameters.begin());
+  }
+  if (std::ranges::count(places, base.parameters.size()) > 0)
+    std::iota(places.begin(), places.end(), 0);
+  if (places.size() > base.parameters.size()) return std::nullopt;
+  for (size_t i = 0; i < base.parameters.size(); ++i) {
+    const bool may_lack = form == Form::out && is_tensor_option(base.parameters[i]);
+    if (std::ranges::count(places, i) == 0 && !may_lack) return std::nullopt;
+  }
+  return places;
+}
+
+// `other` as a variant of `base` in the given form, if it is one.
+std::optional<Variant> pair_up(const Overload& base, const Overload& other, Form form) {
+  const auto places = match_inputs(base, other, form);
+  if (!places || !other.unsupported.empty()) return std::nullopt;
+  Variant variant = variant_of(other, form);
+  variant.written.clear();
+  size_t inputs = 0;
+  size_t destinations = 0;
+  size_t lists = 0;
+  size_t scalars = 0;
+  for (size_t i = 0; i < other.parameters.size(); ++i) {
+    const Parameter& theirs = other.parameters[i];
+    Slot& slot = variant.slots[i];
+    if (form == Form::out && other.uses[i].is_out()) {
+      slot.source = theirs.is_list ? Source::destination_list : Source::destination;
+      ++destinations;
+      lists += theirs.is_list ? 1 : 0;
+      continue;
+    }
+    slot.parameter = (*places)[inputs++];
+    Parameter ours = base.parameters[slot.parameter];
+    if (form == Form::overload && ours.type == Type::scalar && !ours.is_list &&
+        theirs.type == Type::tensor) {
+      slot.source = Source::scalar_as_tensor;
+      ours.type = Type::tensor;
+      ++scalars;
+    }
+    if (!same_type(ours, theirs)) return std::nullopt;
+    slot.has_same_default = ours.default_value && theirs.default_value &&
+                            ours.default_value->items == theirs.default_value->items;
+    if (other.uses[i].written == base.uses[slot.parameter].written) continue;
+    if (form != Form::inplace || !other.uses[i].written) return std::nullopt;
+    variant.written.push_back(slot.parameter);
+  }
+  // Every result of the base must have its counterpart.
+  const size_t results = other.fresh_returns + destinations + variant.written.size();
+  if (results != base.fresh_returns || lists > 1 || (form == Form::overload && scalars == 0))
+    return std::nullopt;
+  if ((form == Form::out || form == Form::inplace) && other.fresh_returns > 0) return std::nullopt;
+  for (size_t i = 0; i < base.uses.size(); ++i) {
+    if (base.uses[i].written) variant.written.push_back(i);
+  }
+  return variant;
+}
+
+Form form_of(const Overload& overload) {
+  if (is_inplace(overload)) return Form::inplace;
+  return has_destination(overload) ? Form::out : Form::functional;
+}
+
+std::string form_word(const Variant& variant) {
+  if (variant.method) return variant.form == Form::inplace ? "inplace_method" : "method";
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"functional", "inplace", "out", "overload"});
+  return std::string(kWords[static_cast<size_t>(variant.form)]);
+}
+
+std::string unqualified(const std::string& name) { return name.substr(name.find("::") + 2); }
+
+class FamilyFinder {
+ public:
+  FamilyFinder(const std::vector<Overload>& overloads, const Rules& rules) : rules_(rules) {
+    for (const Overload& overload : overloads)
+      groups_[base_name(overload.name)].push_back(&overload);
+    for (const auto& [alias, main] : rules.aliases()) aliases_of_[main].push_back(alias);
+  }
+
+  Families find() {
+    // Functional overloads claim their variants first; what is left stands for itself.
+    for (const Form form : {Form::functional, Form::inplace, Form::out}) {
+      for (const auto& [base, group] : groups_) {
+        for (const Overload* overload : group) {
+          if (form_of(*overload) == form && !claimed_.contains(overload->name))
+            add(*overload, base);
+        }
+      }
+    }
+    return std::move(families_);
+  }
+
+ private:
+  // Appends the overloads of the family `from` that are variants of `main`, each with its method.
+  // `row` is the family whose own calls the report counts by form.
+  void append_variants(Description& op, const Overload& main, const std::string& from,
+                       const std::string& row) {
+    const bool is_alias = from != op.family;
+    const auto append = [&](Variant variant, const Overload& overload) {
+      const bool has_method = overload.has_method && variant.form != Form::overload;
+      for (const bool method : {false, true}) {
+        variant.method = method;
+        const std::string word = form_word(variant);
+        variant.identity = is_alias ? cat("alias:", unqualified(from), ":", word) : word;
+        variant.label = from != row ? cat("alias:", unqualified(from)) : method ? "method" : word;
+        variant.index = op.variants.size();
+        if (!method || has_method) op.variants.push_back(variant);
+      }
+      if (variant.form == Form::inplace || variant.form == Form::out)
+        claimed_.insert(overload.name);
+      op.traits.changes_view = op.traits.changes_view || overload.inplace_view;
+    };
+    if (!is_alias)
+      append(variant_of(main, form_of(main) == Form::inplace ? Form::inplace : Form::functional),
+             main);
+    for (const Form form : {Form::functional, Form::inplace, Form::out, Form::overload}) {
+      if (form == (is_alias ? Form::overload : Form::functional) ||
+          form_of(main) != Form::functional)
+        continue;
+      for (const Overload* other : candidates(main, from, form)) {
+        auto variant = pair_up(main, *other, form);
+        if (!variant) continue;
+        append(std::move(*variant), *other);
+        break;
+      }
+    }
+  }
+
+  Group candidates(const Overload& main, const std::string& from, Form form) {
+    Group found;
+    const auto existing = groups_.find(from);
+    if (existing == groups_.end()) return found;
+    for (const Overload* other : existing->second) {
+      if (other != &main && form_of(*other) == (form == Form::overload ? Form::functional : form))
+        found.push_back(other);
+    }
+    return found;
+  }
+
+  // The overload of another family of which `overload` is an alias, if it is one.
+  const Overload* main_of(const Overload& overload, const std::string& base) {
+    const auto main = rules_.aliases().find(base);
+    if (main == rules_.aliases().end() || form_of(overload) != Form::functional) return nullptr;
+    for (const Overload* candidate : candidates(overload, main->second, Form::functional)) {
+      if (pair_up(*candidate, overload, Form::functional)) return candidate;
+    }
+    return nullptr;
+  }
+
+  void add(const Overload& overload, const std::string& base) {
+    const Overload* aliased = main_of(overload, base);
+    const Overload& main = aliased != nullptr ? *aliased : overload;
+    Description op{.name = overload.name,
+                   .family = base_name(main.name),
+                   .schema = overload.schema,
+                   .signature = main.parameters};
+    append_variants(op, main, op.family, base);
+    if (aliased != nullptr) {
+      append_variants(op, main, base, base);
+    } else {
+      for (const std::string& alias : aliases_of_[base]) append_variants(op, main, alias, base);
+    }
+    const std::string_view reason =
+        main.unsupported.empty() ? rules_.exclusion(overload.name) : main.unsupported;
+    if (!reason.empty()) {
+      families_.left_out.push_back({overload.name, std::string(reason)});
+      return;
+    }
+    op.traits.elementwise = main.pointwise;
+    op.traits.third_party = !main.name.starts_with("aten::");
+    if (main.composite)
+      op.traits.may_alias = "a composite operator's schema does not bind what it aliases";
+    if (main.maybe_mutating)
+      op.traits.may_mutate = "the operator is tagged as one that may change its inputs";
+    if (main.nondeterministic) op.traits.not_unique = "the operator is tagged as nondeterministic";
+    rules_.apply(op);
+    families_.operators.push_back(std::move(op));
+  }
+
+  const Rules& rules_;
+  std::map<std::string, Group> groups_;
+  std::map<std::string, std::vector<std::string>> aliases_of_;
+  std::set<std::string> claimed_;
+  Families families_;
+};
+
+}  // namespace
+
+Families find_families(const std::vector<Overload>& overloads, const Rules& rules) {
+  return FamilyFinder(overloads, rules).find();
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,134 @@
+#include "ops/torch/tensors.h"
+
+#include <algorithm>
+
+#include <ATen/ops/empty.h>
+
+#include "ops/torch/allocator.h"
+#include "ops/torch/enums.h"
+
+namespace opfuzz {
+namespace {
+
+c10::IntArrayRef as_list(const Dims& dims) { return {dims.data(), dims.size()}; }
+
+// The memory is not the storage's own, yet the storage can grow: `allocator` then gives it new
+// memory.
+c10::Storage borrowed_storage(void* data, size_t bytes, c10::Device device,
+                              c10::Allocator* allocator) {
+  return {c10::make_intrusive<c10::StorageImpl>(
+      c10::StorageImpl::use_byte_size_t(), static_cast<int64_t>(bytes), c10::DataPtr(data, device),
+      allocator, /*resizable=*/true)};
+}
+
+// Made by hand, since at::from_blob costs more than most operators do.
+at::Tensor host_tensor(void* data, size_t bytes, const View& view) {
+  at::Tensor tensor = at::detail::make_tensor<c10::TensorImpl>(
+      borrowed_storage(data, bytes, c10::kCPU, &FillingAllocator::installed()),
+      c10::DispatchKeySet(c10::DispatchKey::CPU), c10::scalarTypeToTypeMeta(to_torch(view.dtype)));
+  tensor.unsafeGetTensorImpl()->set_sizes_and_strides(as_list(view.shape), as_list(view.strides),
+                                                      view.offset);
+  return tensor;
+}
+
+at::Tensor whole_memory(const Operand& operand) {
+  const size_t bytes = operand.image->bytes().size();
+  return host_tensor(operand.memory, bytes,
+                     plain_view(DType::uint8, {static_cast<int64_t>(bytes)}));
+}
+
+at::Tensor device_tensor(const at::Tensor& memory, const Image& image) {
+  const View& view = image.view();
+  const c10::Storage storage =
+      borrowed_storage(memory.mutable_data_ptr<uint8_t>() + kGuardBytes, image.storage_bytes(),
+                       memory.device(), memory.storage().allocator());
+  return at::empty({0}, memory.options().dtype(to_torch(view.dtype)))
+      .set_(storage, view.offset, as_list(view.shape), as_list(view.strides));
+}
+
+}  // namespace
+
+LentTensors::LentTensors(Call& call) : call_(call), lent_(call.operands.size()) {
+  const bool on_host = call.input->device == "cpu";
+  for (size_t i = 0; i < lent_.size(); ++i) {
+    const Operand& operand = call.operands[i];
+    Lent& lent = lent_[i];
+    if (operand.same_as >= 0) {
+      lent = lent_[operand.same_as];
+      continue;
+    }
+    const View& view = operand.image->view();
+    if (on_host) {
+      lent.tensor = host_tensor(operand.storage(), operand.image->storage_bytes(), view);
+    } else {
+      lent.device_memory = whole_memory(operand).to(c10::Device(call.input->device), at::kByte,
+                                                    false, /*copy=*/true);
+      lent.tensor = device_tensor(lent.device_memory, *operand.image);
+    }
+    if (view.conj) lent.tensor._set_conj(true);
+    if (view.neg) lent.tensor._set_neg(true);
+    lent.data = lent.tensor.storage().data();
+    lent.version = lent.tensor._version();
+  }
+}
+
+int LentTensors::sharing_storage_with(const at::Tensor& tensor) const {
+  if (!tensor.has_storage()) return -1;
+  for (size_t i = 0; i < lent_.size(); ++i) {
+    if (lent_[i].tensor.has_storage() && tensor.storage().is_alias_of(lent_[i].tensor.storage()))
+      return static_cast<int>(i);
+  }
+  return -1;
+}
+
+void LentTensors::take_back() {
+  for (size_t i = 0; i < lent_.size(); ++i) {
+    Operand& operand = call_.operands[i];
+    const auto& [tensor, device_memory, data, version] = lent_[i];
+    const View& view = operand.image->view();
+    if (device_memory.defined()) whole_memory(operand).copy_(device_memory);
+    operand.version_moved = tensor._version() != version;
+    operand.reshaped = tensor.sizes() != as_list(view.shape);
+    operand.moved = operand.reshaped || !tensor.has_storage() || tensor.storage().data() != data ||
+                    tensor.storage_offset() != view.offset;
+    // The stride of a dimension of size 1 means nothing, and none does in an empty tensor.
+    for (size_t d = 0; d < view.shape.size() && !operand.moved; ++d) {
+      operand.moved =
+          view.shape[d] > 1 && tensor.strides()[d] != view.strides[d] && view.count() > 0;
+    }
+  }
+}
+
+bool read_tensor(const at::Tensor& tensor, int64_t limit, Result& result) {
+  if (!tensor.defined()) {
+    result.kind = Result::Kind::absent;
+    return true;
+  }
+  result.kind = Result::Kind::opaque;
+  const auto dtype = from_torch(tensor.scalar_type());
+  if (!dtype || tensor.layout() != c10::kStrided || tensor.is_nested() || tensor.is_meta() ||
+      !tensor.has_storage() || tensor._is_zerotensor()) {
+    return true;
+  }
+  const View view{*dtype,
+                  Dims(tensor.sizes().begin(), tensor.sizes().end()),
+                  Dims(tensor.strides().begin(), tensor.strides().end()),
+                  tensor.storage_offset(),
+                  tensor.is_conj(),
+                  tensor.is_neg()};
+  const auto size = static_cast<int64_t>(info(*dtype).size);
+  // An operator that trusts its caller can be made to return a view that lies outside its storage.
+  const auto negative = [](int64_t value) { return value < 0; };
+  if (std::ranges::any_of(view.shape, negative) || std::ranges::any_of(view.strides, negative) ||
+      view.offset < 0)
+    return true;
+  if (view.count() > limit / size) return false;
+  if (view.count() > 0 && view.extent() > static_cast<int64_t>(tensor.storage().nbytes()) / size)
+    return true;
+  if (!tensor.is_cpu()) return read_tensor(tensor.cpu(), limit, result);
+  result.kind = Result::Kind::tensor;
+  gather(view, static_cast<const std::byte*>(tensor.storage().data()), result.values);
+  return true;
+}
+
+}  // namespace opfuzz

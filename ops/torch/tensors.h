@@ -1,0 +1,37 @@
+// Lends a call's operands to PyTorch as tensors, and reads tensors back.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "ops/call.h"
+
+namespace opfuzz {
+
+class LentTensors {
+ public:
+  // On "cpu" the tensors lie in the operands' own memory. Any other device gets a copy of it,
+  // guards included.
+  explicit LentTensors(Call& call);
+
+  const at::Tensor& operator[](size_t operand) const { return lent_[operand].tensor; }
+  int sharing_storage_with(const at::Tensor& tensor) const;
+
+  // Brings the memory back, and notes in each operand what the call did to its tensor.
+  void take_back();
+
+ private:
+  struct Lent {
+    at::Tensor tensor;
+    at::Tensor device_memory;
+    const void* data = nullptr;
+    int64_t version = 0;
+  };
+
+  Call& call_;
+  SmallVector<Lent, 4> lent_;
+};
+
+// Sets the kind and values of `result`. Gives false if they would take more than `limit` bytes.
+bool read_tensor(const at::Tensor& tensor, int64_t limit, Result& result);
+
+}  // namespace opfuzz

@@ -1,0 +1,273 @@
+#include "ops/torch/torch_operator.h"
+
+#include <algorithm>
+
+#include <ATen/Context.h>
+#include <ATen/Parallel.h>
+#include <ATen/core/dispatch/Dispatcher.h>
+
+#include "ops/torch/allocator.h"
+#include "ops/torch/enums.h"
+#include "ops/torch/methods.h"
+#include "ops/torch/python_repro.h"
+#include "ops/torch/schema.h"
+#include "ops/torch/tensors.h"
+
+namespace opfuzz {
+namespace {
+
+using Stack = std::vector<c10::IValue>;
+
+c10::IValue box_number(const Number& number, Type type) {
+  if (type == Type::floating || category(number) == Category::floating) return as_real(number);
+  if (category(number) == Category::complex) return c10::complex<double>(as_complex(number));
+  return category(number) == Category::boolean ? c10::IValue(std::get<bool>(number))
+                                               : c10::IValue(as_integer(number));
+}
+
+c10::IValue box_item(const Item& item, const Parameter& parameter, const LentTensors& tensors) {
+  if (const auto* id = std::get_if<TensorId>(&item)) return tensors[id->index];
+  if (const auto* number = std::get_if<Number>(&item)) return box_number(*number, parameter.type);
+  const auto* text = std::get_if<std::string>(&item);
+  if (text == nullptr) return {};
+  if (parameter.type == Type::dtype) return to_torch(parse_dtype(*text));
+  if (parameter.type == Type::device) return c10::Device(*text);
+  return parameter.closed_words ? c10::IValue(enum_value(*text)) : c10::IValue(*text);
+}
+
+c10::IValue box_argument(const Argument& argument, const Parameter& parameter,
+                         const c10::Argument& declared, const LentTensors& tensors) {
+  if (!argument.is_list) return box_item(argument.items[0], parameter, tensors);
+  const c10::TypePtr& type = declared.type();
+  c10::impl::GenericList list(
+      (parameter.optional ? type->containedType(0) : type)->containedType(0));
+  list.reserve(argument.items.size());
+  for (const Item& item : argument.items) list.push_back(box_item(item, parameter, tensors));
+  return list;
+}
+
+// Notes in `call` how it was refused.
+void record_refusal(Call& call) {
+  call.status = Status::refused;
+  try {
+    throw;
+  } catch (const c10::Error& error) {
+    // what() would symbolise a backtrace, which takes milliseconds.
+    call.message = error.msg();
+    if (dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr)
+      call.status = Status::unimplemented;
+  } catch (const std::exception& error) {
+    call.message = error.what();
+  } catch (...) {
+    call.message = "an exception that is no std::exception";
+  }
+  // Older releases raise a plain error for a dtype that has no kernel.
+  if (call.message.find("not implemented for") != std::string::npos)
+    call.status = Status::unimplemented;
+  call.internal_assertion = call.message.find("INTERNAL ASSERT FAILED") != std::string::npos;
+}
+
+// Seeds the device's generator, and tells afterwards whether the call drew from it.
+class SeededGenerator {
+ public:
+  explicit SeededGenerator(const Case& input)
+      : generator_(at::globalContext().defaultGenerator(c10::Device(input.device))) {
+    generator_.set_current_seed(input.seed);
+    before_ = generator_.get_state();
+  }
+  bool was_used() const { return !generator_.get_state().equal(before_); }
+
+ private:
+  at::Generator generator_;
+  at::Tensor before_;
+};
+
+class ResultReader {
+ public:
+  ResultReader(Call& call, const LentTensors& tensors) : call_(call), tensors_(tensors) {}
+
+  void read_returns(const Stack& stack, const c10::FunctionSchema& schema) {
+    for (size_t i = 0; i < stack.size() && i < schema.returns().size(); ++i) {
+      const c10::AliasInfo* alias = schema.returns()[i].alias_info();
+      if (alias != nullptr && alias->isWrite()) {
+        check_is_operand(stack[i]);
+        continue;
+      }
+      const int place = stack.size() > 1 ? static_cast<int>(i) : -1;
+      if (!stack[i].isList()) {
+        read_value(stack[i], place, -1);
+        continue;
+      }
+      int item = 0;
+      for (const c10::IValue& value : stack[i].toListRef()) read_value(value, place, item++);
+    }
+  }
+
+  void read_operand(size_t index) {
+    Result& result = call_.results.emplace_back();
+    result.operand = static_cast<int>(index);
+    read(tensors_[index], result);
+  }
+
+ private:
+  void read(const at::Tensor& tensor, Result& result) {
+    if (!read_tensor(tensor, room_, result)) call_.status = Status::too_large;
+    room_ -= static_cast<int64_t>(result.values.bytes.size());
+  }
+
+  void read_value(const c10::IValue& value, int place, int item) {
+    Result& result = call_.results.emplace_back();
+    result.returned = place;
+    result.item = item;
+    if (value.isTensor()) {
+      read(value.toTensor(), result);
+      if (value.toTensor().defined())
+        result.shares_storage_with = tensors_.sharing_storage_with(value.toTensor());
+    } else if (value.isBool()) {
+      set_number(result, DType::boolean, value.toBool());
+    } else if (value.isInt()) {
+      set_number(result, DType::int64, value.toInt());
+    } else if (value.isDouble()) {
+      set_number(result, DType::float64, value.toDouble());
+    } else if (value.isComplexDouble()) {
+      set_number(result, DType::complex128, Complex(value.toComplexDouble()));
+    } else {
+      result.kind = value.isNone() ? Result::Kind::absent : Result::Kind::opaque;
+    }
+  }
+
+  static void set_number(Result& result, DType dtype, const Number& number) {
+    result.kind = Result::Kind::number;
+    result.values = Array(dtype, {});
+    result.values.set(0, number);
+  }
+
+  void check_is_operand(const c10::IValue& value) {
+    if (!value.isTensor()) return;
+    int written = -1;
+    for (size_t i = 0; i < call_.operands.size(); ++i) {
+      if (!call_.operands[i].written) continue;
+      if (value.toTensor().is_same(tensors_[i])) return;
+      if (written < 0) written = static_cast<int>(i);
+    }
+    call_.not_returned = written;
+  }
+
+  Call& call_;
+  const LentTensors& tensors_;
+  int64_t room_ = call_.allocation_limit;
+};
+
+class TorchOperator final : public Operator {
+ public:
+  TorchOperator(Description description, std::vector<std::string> libraries)
+      : Operator(std::move(description)), libraries_(std::move(libraries)) {
+    for (const Variant& variant : variants) {
+      entries_.push_back(
+          {find_handle(variant.name), variant.method ? find_method(variant.name) : nullptr});
+    }
+    // Outside ATen, few authors tag their random operators.
+    seeded_ = traits.third_party || std::ranges::any_of(entries_, [](const Entry& entry) {
+                return entry.handle.hasTag(at::Tag::nondeterministic_seeded);
+              });
+  }
+
+  void perform(Call& call) const override {
+    const Entry& entry = entries_[call.variant->index];
+    if (at::get_num_threads() != call.input->threads) at::set_num_threads(call.input->threads);
+    FillingAllocator& allocator = FillingAllocator::installed();
+    allocator.begin_call(call.poison, call.allocation_limit);
+    LentTensors tensors(call);
+    std::optional<SeededGenerator> generator;
+    if (seeded_) generator.emplace(*call.input);
+    try {
+      Stack stack = box(call, entry.handle.schema(), tensors);
+      if (entry.method != nullptr) {
+        entry.method->call(stack);
+      } else {
+        entry.handle.callBoxed(stack);
+      }
+      read_results(call, stack, entry.handle.schema(), tensors);
+    } catch (...) {
+      record_refusal(call);
+    }
+    call.bytes_asked = allocator.refused();
+    if (call.bytes_asked > 0) call.status = Status::too_large;
+    call.drew_random_numbers = generator && generator->was_used();
+    tensors.take_back();
+  }
+
+  bool has_kernel(const std::string& device) const override {
+    using c10::DispatchKey;
+    const DispatchKey own =
+        c10::computeDispatchKey(std::nullopt, c10::kStrided, c10::Device(device));
+    return std::ranges::any_of(
+        std::array{own, DispatchKey::CompositeImplicitAutograd,
+                   DispatchKey::CompositeExplicitAutograd,
+                   DispatchKey::CompositeExplicitAutogradNonFunctional},
+        [&](DispatchKey key) { return entries_[0].handle.hasKernelForDispatchKey(key); });
+  }
+
+  Repro repro(const Failure& failure, const std::string& title,
+              const Limits& limits) const override {
+    return python_repro({*this, failure, title, limits,
+                         traits.third_party ? libraries_ : std::vector<std::string>()});
+  }
+
+ private:
+  struct Entry {
+    c10::OperatorHandle handle;
+    const Method* method;
+  };
+
+  Stack box(const Call& call, const c10::FunctionSchema& schema, const LentTensors& tensors) const {
+    const std::vector<Slot>& slots = call.variant->slots;
+    Stack stack;
+    stack.reserve(std::max(slots.size(), schema.returns().size()));
+    size_t added = call.first_added_operand();
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (slots[i].source == Slot::Source::argument) {
+        const size_t p = slots[i].parameter;
+        stack.push_back(
+            box_argument(call.input->arguments[p], signature[p], schema.arguments()[i], tensors));
+        continue;
+      }
+      const size_t count = operands_taken(call, slots[i]);
+      if (slots[i].source == Slot::Source::destination_list) {
+        c10::List<at::Tensor> list;
+        for (size_t k = 0; k < count; ++k) list.push_back(tensors[added + k]);
+        stack.emplace_back(std::move(list));
+      } else {
+        stack.push_back(count == 0 ? c10::IValue() : c10::IValue(tensors[added]));
+      }
+      added += count;
+    }
+    return stack;
+  }
+
+  static void read_results(Call& call, const Stack& stack, const c10::FunctionSchema& schema,
+                           const LentTensors& tensors) {
+    ResultReader reader(call, tensors);
+    reader.read_returns(stack, schema);
+    if (call.variant->form == Form::out) {
+      for (size_t i = call.first_added_operand(); i < call.operands.size(); ++i)
+        reader.read_operand(i);
+    }
+    for (const size_t parameter : call.variant->written) {
+      for_each_tensor(call.input->arguments[parameter], [&](size_t i) { reader.read_operand(i); });
+    }
+  }
+
+  std::vector<std::string> libraries_;
+  std::vector<Entry> entries_;  // one for each variant
+  bool seeded_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_torch_operator(Description description,
+                                              std::vector<std::string> libraries) {
+  return std::make_unique<TorchOperator>(std::move(description), std::move(libraries));
+}
+
+}  // namespace opfuzz
