@@ -1,0 +1,29 @@
+add_library(opfuzz_properties STATIC
+  properties/agreement.cc properties/applicability.cc properties/broadcast.cc properties/compare.cc
+  properties/crash.cc properties/hazards.cc properties/layout.cc properties/memory.cc
+  properties/properties.cc properties/second_opinion.cc properties/trial.cc properties/variants.cc)
+target_link_libraries(opfuzz_properties PUBLIC opfuzz_ops)
+
+add_library(opfuzz_findings STATIC
+  findings/book.cc findings/files.cc findings/finding.cc findings/key.cc findings/report.cc
+  findings/wording.cc)
+target_link_libraries(opfuzz_findings PUBLIC opfuzz_ops PRIVATE opfuzz_json)
+
+add_library(opfuzz_engine STATIC
+  engine/campaign.cc engine/engines.cc engine/lane.cc engine/pool.cc engine/prober.cc
+  engine/rapidcheck_engine.cc engine/raw_input.cc engine/strand.cc engine/tally.cc engine/triage.cc)
+target_link_libraries(opfuzz_engine
+  PUBLIC opfuzz_properties opfuzz_findings opfuzz_catalog PRIVATE opfuzz_rapidcheck Threads::Threads)
+if(OPFUZZ_LIBFUZZER)
+  target_sources(opfuzz_engine PRIVATE engine/libfuzzer_engine.cc)
+  target_compile_definitions(opfuzz_engine PRIVATE OPFUZZ_WITH_LIBFUZZER)
+  target_link_libraries(opfuzz_engine PRIVATE "${OPFUZZ_LIBFUZZER}" ${CMAKE_DL_LIBS})
+endif()
+
+add_executable(opfuzz
+  cli/commands.cc cli/inputs.cc cli/list.cc cli/main.cc cli/options.cc cli/summary.cc cli/terminal.cc)
+target_compile_definitions(opfuzz PRIVATE
+  OPFUZZ_VERSION="${PROJECT_VERSION}" OPFUZZ_SHIPPED_KNOWN="${PROJECT_SOURCE_DIR}/corpus/known")
+target_link_libraries(opfuzz PRIVATE opfuzz_engine opfuzz_cli11)
+# Parsing the command line is not worth optimising, and CLI11 is slow to.
+set_source_files_properties(cli/options.cc PROPERTIES COMPILE_OPTIONS -O1)

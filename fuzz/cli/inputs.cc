@@ -1,0 +1,107 @@
+#include "fuzz/cli/inputs.h"
+
+#include "fuzz/engine/raw_input.h"
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+// A text file with a `format` key is a case file that has lost its extension, and no raw input.
+bool looks_like_case_file(std::string_view bytes) {
+  return bytes.find("format") != std::string_view::npos &&
+         bytes.find("operator") != std::string_view::npos;
+}
+
+class InputReader {
+ public:
+  InputReader(const InputSettings& settings, Report& report)
+      : settings_(settings), report_(report) {}
+
+  void read(const fs::path& path, bool was_named) {
+    const fs::path extension = path.extension();
+    if (extension == ".zip") {
+      if (was_named)
+        throw InputError(cat(path.string(),
+                             ": this release does not read zips; unpack it, and name the folder"));
+      return;
+    }
+    if (!was_named && extension != ".toml" && !extension.empty()) return;
+    const std::string bytes =
+        read_file(path, extension.empty() ? kOperatorBytes + kMaxChoices : kMaxCaseFileBytes);
+    if (!extension.empty()) return read_case_file(bytes, path);
+    if (looks_like_case_file(bytes))
+      return read_case_file(read_file(path, kMaxCaseFileBytes), path);
+    if (raw_operators_.empty()) raw_operators_ = settings_.catalog.select({}).operators;
+    if (raw_operators_.empty()) return skip("this build has no operators");
+    const std::span<const uint8_t> input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                         bytes.size());
+    add(decode_raw_input(input, operator_of(input, raw_operators_), settings_.scope));
+  }
+
+  std::vector<Case> take_cases() { return std::move(cases_); }
+
+ private:
+  void skip(const std::string& reason) { ++report_.skipped_cases[one_line(reason)]; }
+
+  void read_case_file(const std::string& text, const fs::path& path) {
+    const CaseFile file = read_case(text, one_line(path.string()));
+    const Catalog& catalog = settings_.catalog;
+    const std::string& name = file.input.op;
+    if (const Operator* op = catalog.find(name)) return add(bind_arguments(file, op->signature));
+    if (name.find("::") == std::string::npos) {
+      throw InputError(cat(file.name, ":", file.operator_line,
+                           ": operator must be a full name, such as aten::add.Tensor",
+                           catalog.suggest("aten::" + name)));
+    }
+    skip(catalog.has_library_of(name)
+             ? cat("the library has no operator ", name, catalog.suggest(name))
+             : cat("the library ", name.substr(0, name.find("::")), " is not loaded; see --load"));
+  }
+
+  void add(Case input) {
+    if (settings_.devices.empty()) return add_on_its_device(std::move(input));
+    const Signature& signature = settings_.catalog.find(input.op)->signature;
+    for (const std::string& device : settings_.devices) {
+      Case moved = input;
+      moved.device = device;
+      for (size_t p = 0; p < signature.size(); ++p) {
+        if (signature[p].type == Type::device && !signature[p].is_list)
+          moved.arguments[p].items[0] = device;
+      }
+      add_on_its_device(std::move(moved));
+    }
+  }
+
+  void add_on_its_device(Case input) {
+    const auto [entry, is_first] = device_errors_.try_emplace(input.device);
+    if (is_first) entry->second = device_error(settings_.catalog, input.device, settings_.lanes);
+    if (entry->second)
+      return skip(cat("the device ", input.device, " is absent: ", *entry->second));
+    cases_.push_back(std::move(input));
+  }
+
+  const InputSettings& settings_;
+  Report& report_;
+  std::vector<Case> cases_;
+  std::vector<const Operator*> raw_operators_;
+  std::map<std::string, std::optional<std::string>> device_errors_;
+};
+
+}  // namespace
+
+std::vector<Case> read_inputs(const std::vector<std::string>& paths, const InputSettings& settings,
+                              Report& report) {
+  InputReader reader(settings, report);
+  for (const std::string& root : paths) {
+    for (const fs::path& path : files_under(root)) {
+      try {
+        reader.read(path, path == root);
+      } catch (const InputError& error) {
+        report.errors.emplace_back(error.what());
+      }
+    }
+  }
+  return reader.take_cases();
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,222 @@
+#include "fuzz/cli/options.h"
+
+#include <charconv>
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+constexpr double kLongestSeconds = 1e9;
+
+// Reserved by the documented interface.
+constexpr auto kNotBuilt = std::to_array<std::string_view>(
+    {"corpus", "report", "--python", "--import", "--rules", "--corpus"});
+
+// "90s", "5m", "1.5h", "500ms", or a number of seconds.
+double parse_duration(const std::string& flag, const std::string& text) {
+  double count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  const std::map<std::string, double> units{{"", 1},   {"s", 1},    {"ms", 0.001},
+                                            {"m", 60}, {"min", 60}, {"h", 3600}};
+  const auto unit = units.find(end);
+  if (error != std::errc() || unit == units.end() ||
+      !(count > 0 && count * unit->second <= kLongestSeconds)) {
+    throw InputError(cat(flag, " takes a time such as 90s, 5m or 2h, not ", quote(text)));
+  }
+  return count * unit->second;
+}
+
+uint64_t parse_count(const std::string& flag, std::string_view text, uint64_t least,
+                     uint64_t most) {
+  uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size() || count < least || count > most) {
+    throw InputError(
+        cat(flag, " takes a whole number from ", least, " to ", most, ", not ", quote(text)));
+  }
+  return count;
+}
+
+void parse_shard(const std::string& text, Options& options) {
+  const size_t slash = text.find('/');
+  if (slash == std::string::npos)
+    throw InputError(cat("--shard takes I/N, such as 1/4, not ", quote(text)));
+  options.shards = parse_count("N of --shard I/N", text.substr(slash + 1), 1, 1'000'000);
+  options.shard = parse_count("I of --shard I/N", text.substr(0, slash), 1, options.shards) - 1;
+}
+
+class Flags {
+ public:
+  Flags(CLI::App& command, Options& options) : command_(command), options_(options) {}
+
+  void add_selection() {
+    command_
+        .add_option("--load", options_.libraries,
+                    "A shared library that registers operators; repeatable")
+        ->allow_extra_args(false)
+        ->type_name("LIB");
+    list("--property", options_.properties, "The properties to check (default: all)");
+  }
+
+  void add_checking() {
+    add_selection();
+    count("--jobs", options_.jobs, 1, 1024, "Workers at a time (default: all cores)");
+    command_
+        .add_option("--known", options_.known,
+                    "Known findings, in place of the shipped ones; repeatable")
+        ->allow_extra_args(false)
+        ->type_name("PATH");
+    command_.add_flag("--no-known", options_.no_known, "Treat every finding as new");
+    command_
+        .add_option("--out", options_.out,
+                    "Where report.json and findings/ go (default: opfuzz-out)")
+        ->type_name("DIR");
+    duration("--time", options_.seconds,
+             "The whole run's budget (for run, 60s unless --cases is given)");
+    duration("--timeout", options_.timeout_seconds,
+             "CPU time after which one call is a hang (default: 5s)");
+    count("--memory", options_.memory_mib, 64, 1 << 30,
+          "MiB past which a worker's allocation is a runaway (default: 2048)");
+    command_.add_flag("--strict", options_.strict,
+                      "Also exit 1 if a selected operator accepts no case");
+    command_.add_flag("--verbose", options_.verbose, "Show what the library prints");
+    list("--dtype", options_.dtypes, "The dtypes to generate (default: all)");
+    list("--device", options_.devices,
+         "The devices to run on (default: cpu, or a case file's own)");
+    count("--max-elements", options_.max_elements, 1, 1 << 24,
+          "The most elements in one generated tensor (default: 100000)");
+  }
+
+  void add_fuzzing() {
+    add_checking();
+    count("--cases", options_.cases, 1, INT64_MAX, "Cases to try for each operator");
+    count("--seed", options_.seed, 0, UINT64_MAX,
+          "With --cases, one seed gives the same findings for any --jobs");
+    command_
+        .add_option("--engine", options_.engine,
+                    "libfuzzer, rapidcheck or random (default: random)")
+        ->type_name("NAME");
+    command_
+        .add_option_function<std::string>(
+            "--shard",
+            [&options = options_](const std::string& text) { parse_shard(text, options); },
+            "Take the I-th of N shares of the operators, from 1")
+        ->type_name("I/N");
+  }
+
+ private:
+  void list(const std::string& flag, std::vector<std::string>& target, const std::string& help) {
+    command_.add_option(flag, target, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("A,B");
+  }
+  template <class T>
+  void count(const std::string& flag, T& target, uint64_t least, uint64_t most,
+             const std::string& help) {
+    command_
+        .add_option_function<std::string>(
+            flag,
+            [=, &target](const std::string& text) {
+              target = parse_count(flag, text, least, most);
+            },
+            help)
+        ->type_name("N");
+  }
+  void duration(const std::string& flag, std::optional<double>& target, const std::string& help) {
+    command_
+        .add_option_function<std::string>(
+            flag, [=, &target](const std::string& text) { target = parse_duration(flag, text); },
+            help)
+        ->type_name("TIME");
+  }
+
+  CLI::App& command_;
+  Options& options_;
+};
+
+[[noreturn]] void refuse_word(const std::string& word, std::string_view what,
+                              const std::vector<std::string>& known) {
+  if (std::ranges::count(kNotBuilt, word) > 0)
+    throw InputError(cat("this release does not have ", word));
+  const std::string hint = suggestion(word, known);
+  throw InputError(
+      cat("unknown ", what, " ", quote(word), hint.empty() ? "; see opfuzz --help" : hint));
+}
+
+void refuse_extras(const CLI::App& app) {
+  std::vector<std::string> commands;
+  for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
+  for (const std::string& word : app.remaining()) {
+    if (word.starts_with('-'))
+      throw InputError(cat(quote(word), " must come after a command; see opfuzz --help"));
+    refuse_word(word, "command", commands);
+  }
+  for (const CLI::App* command : app.get_subcommands()) {
+    std::vector<std::string> flags;
+    for (const CLI::Option* option : command->get_options()) flags.push_back(option->get_name());
+    for (const std::string& word : command->remaining()) {
+      if (word == "--") continue;
+      if (!word.starts_with('-'))
+        throw InputError(
+            cat(command->get_name(), " takes one path, so ", quote(word), " is one too many"));
+      refuse_word(word.substr(0, word.find('=')), cat("option of ", command->get_name()), flags);
+    }
+  }
+}
+
+}  // namespace
+
+Options parse_options(int argc, const char* const* argv) {
+  using Command = Options::Command;
+  Options options;
+  CLI::App app("Finds wrong answers in tensor operators, and writes a repro for each.", "opfuzz");
+  app.set_version_flag("--version", "opfuzz " OPFUZZ_VERSION);
+  app.allow_extras();
+  app.require_subcommand(0, 1);
+  const auto add = [&](Command command, const std::string& name, const std::string& help,
+                       const std::string& operand, const std::string& operand_help) -> CLI::App& {
+    CLI::App* added = app.add_subcommand(name, help)->allow_extras()->callback([&options, command] {
+      options.command = command;
+    });
+    added->add_option(operand, options.operands, operand_help)->type_name("");
+    return *added;
+  };
+  const std::string operators =
+      "add, aten::add.Tensor, mylib::* (default: the loaded libraries, or all of ATen)";
+  Flags(add(Command::run, "run", "Fuzz operators", "OPERATOR", operators), options).add_fuzzing();
+  Flags(add(Command::replay, "replay", "Check saved cases again", "PATH",
+            "Case files, libFuzzer inputs, and folders of them"),
+        options)
+      .add_checking();
+  Flags(add(Command::shrink, "shrink", "Find the smallest case that fails the same way", "PATH",
+            "A case file or a libFuzzer input"),
+        options)
+      .add_checking();
+  Flags(add(Command::list, "list", "Show operators, their variants and the properties that apply",
+            "OPERATOR", operators),
+        options)
+      .add_selection();
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return {};
+  } catch (const CLI::ParseError& error) {
+    throw InputError(one_line(error.what()));
+  }
+  refuse_extras(app);
+  if (options.command == Command::none)
+    throw InputError("a command is needed: run, replay, shrink or list; see opfuzz --help");
+  if (options.command == Command::replay && options.operands.empty())
+    throw InputError("replay needs at least one path");
+  if (options.command == Command::shrink && options.operands.size() != 1)
+    throw InputError("shrink needs exactly one path");
+  return options;
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,151 @@
+#include "fuzz/cli/summary.h"
+
+#include <algorithm>
+
+#include "fuzz/properties/properties.h"
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+// Longer lists are cut here; report.json has them whole.
+constexpr size_t kMostRows = 8;
+constexpr size_t kMostFindings = 40;
+constexpr size_t kLongestRow = 110;
+constexpr size_t kColumn = 13;
+
+std::string right_aligned(const std::string& text) {
+  return std::string(kColumn - std::min(kColumn - 1, text.size()), ' ') + text;
+}
+
+std::string section(const std::string& heading, const std::vector<std::string>& rows,
+                    size_t most = kMostRows, size_t width = kLongestRow) {
+  if (rows.empty()) return "";
+  std::string text = cat("\n", heading, "\n");
+  for (size_t i = 0; i < std::min(rows.size(), most); ++i) {
+    text += cat("  ", one_line(rows[i].substr(0, width)), rows[i].size() > width ? "...\n" : "\n");
+  }
+  return rows.size() > most
+             ? cat(text, "  and ", grouped(rows.size() - most), " more, in report.json\n")
+             : text;
+}
+
+std::vector<std::string> most_first(const Counts& counts) {
+  std::vector<std::pair<std::string, uint64_t>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second; });
+  std::vector<std::string> rows;
+  rows.reserve(sorted.size());
+  for (const auto& [text, count] : sorted)
+    rows.push_back(cat(right_aligned(grouped(count)), "  ", text));
+  return rows;
+}
+
+std::string verdict_table(const Report& report) {
+  std::string text =
+      cat("\n", std::string(kColumn, ' '), right_aligned("held"), right_aligned("failed"),
+          right_aligned("skipped"), right_aligned("rejected"), "\n");
+  for (const Property& property : kProperties) {
+    std::array<uint64_t, 4> totals{};
+    for (const auto& [name, counts] : report.operators) {
+      const auto found = counts.properties.find(std::string(property.name));
+      if (found == counts.properties.end()) continue;
+      totals[0] += found->second.held;
+      totals[1] += found->second.failed;
+      for (const auto& [reason, count] : found->second.skipped) totals[2] += count;
+      totals[3] += found->second.rejected;
+    }
+    if (totals == std::array<uint64_t, 4>{}) continue;
+    text +=
+        cat("  ", property.name, std::string(kColumn - 2 - property.name.size(), ' '),
+            join(totals, "", [](uint64_t count) { return right_aligned(grouped(count)); }), "\n");
+  }
+  return text;
+}
+
+std::string gaps_in_coverage(const Report& report) {
+  Counts skips;
+  Counts refusals;
+  std::vector<std::string> never_accepted;
+  std::vector<std::string> never_tried;
+  std::vector<std::string> stopped;
+  std::vector<std::string> unconfirmed;
+  for (const auto& [name, counts] : report.operators) {
+    for (const auto& [property, verdicts] : counts.properties) {
+      for (const auto& [reason, count] : verdicts.skipped)
+        skips[cat(property, ": ", reason)] += count;
+    }
+    const auto commonest = std::ranges::max_element(counts.refusals, {},
+                                                    [](const auto& entry) { return entry.second; });
+    const std::string why =
+        commonest != counts.refusals.end() ? cat(name, ": ", commonest->first) : name;
+    if (counts.tried == 0)
+      never_tried.push_back(name);
+    else if (counts.accepted == 0)
+      never_accepted.push_back(why);
+    else if (commonest != counts.refusals.end())
+      refusals[why] = commonest->second;
+    if (!counts.stopped.empty()) stopped.push_back(cat(name, ": ", counts.stopped));
+    if (counts.unconfirmed > 0) unconfirmed.push_back(cat(name, ": ", counts.unconfirmed));
+  }
+  Counts left_out;
+  for (const LeftOut& op : report.left_out)
+    ++left_out[report.left_out.size() <= kMostRows ? cat(op.name, ": ", op.reason) : op.reason];
+  return section("Skipped checks:", most_first(skips)) +
+         section("Rejected cases, by each operator's commonest refusal:", most_first(refusals)) +
+         section("Operators that accepted no case, so were not checked:", never_accepted) +
+         section("Operators that the run ended before:", never_tried) +
+         section("Operators that were stopped early:", stopped) +
+         section("Operators left out:", most_first(left_out)) +
+         section("Cases not replayed:", most_first(report.skipped_cases)) +
+         section(
+             "Failures not reported, as they did not show again in a fresh process, or not in "
+             "time:",
+             unconfirmed);
+}
+
+}  // namespace
+
+std::string grouped(uint64_t count) {
+  std::string digits = cat(count);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  return digits;
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return cat(grouped(count), " ", noun, count == 1 ? "" : "s");
+}
+
+std::string findings_words(const Book& book) {
+  const std::vector<const Finding*> findings = book.findings();
+  const auto known = std::ranges::count_if(findings, &Finding::known);
+  const auto fresh = std::ranges::count_if(findings, &Finding::is_new);
+  const auto advice = std::ssize(findings) - known - fresh;
+  return cat(counted(fresh, "new finding"), known > 0 ? cat(", ", known, " known") : "",
+             advice > 0 ? cat(", ", advice, " of advice") : "");
+}
+
+std::string summary_of(const Report& report, const Book& book) {
+  uint64_t tried = 0;
+  uint64_t accepted = 0;
+  for (const auto& [name, counts] : report.operators) {
+    tried += counts.tried;
+    accepted += counts.accepted;
+  }
+  std::vector<std::string> fresh;
+  std::vector<std::string> known;
+  std::vector<std::string> advice;
+  for (const Finding* finding : book.findings())
+    (finding->known ? known : finding->advice ? advice : fresh).push_back(finding->title);
+  constexpr size_t kWhole = std::string::npos;
+  return cat(report.interrupted ? "Interrupted. " : "", "Tried ", counted(tried, "case"), " on ",
+             counted(report.operators.size(), "operator"), " in ",
+             float_text(std::round(report.wall_seconds * 10) / 10), " s; ", grouped(accepted),
+             " were accepted.\n", tried > 0 ? verdict_table(report) : "", gaps_in_coverage(report),
+             section("Known findings that no longer fail:", report.no_longer_failing),
+             section("Advice:", advice, kMostRows, kWhole),
+             section("Known findings:", known, kMostFindings, kWhole),
+             section("New findings:", fresh, kMostFindings, kWhole), "\n", findings_words(book),
+             ". Report: ", one_line((book.out() / "report.json").string()), "\n");
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,101 @@
+#include "fuzz/cli/terminal.h"
+
+#include <iostream>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "fuzz/cli/summary.h"
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+constexpr double kSecondsPerLogLine = 10;
+constexpr size_t kDtypesColumn = 76;
+
+bool is_live_terminal() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string indented(const std::string& text) {
+  std::string result = "    ";
+  for (const char c : text) result += c == '\n' ? "\n    " : one_line({&c, 1});
+  return result + "\n";
+}
+
+std::string dtype_words(const std::vector<DType>& dtypes) {
+  if (dtypes.size() == kDTypes.size()) return "all dtypes";
+  return join(dtypes, " ", [](DType dtype) { return info(dtype).name; });
+}
+
+}  // namespace
+
+std::string shell_word(const std::string& word) {
+  const auto is_safe = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=/.,:@%").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_safe)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+Terminal::Terminal(const Book& book, std::string replay_flags)
+    : book_(book),
+      replay_flags_(std::move(replay_flags)),
+      is_live_(is_live_terminal()),
+      next_log_line_(start_ + seconds(kSecondsPerLogLine)) {}
+
+void Terminal::erase_progress() {
+  if (has_progress_line_) std::cerr << "\r\x1b[K" << std::flush;
+  has_progress_line_ = false;
+}
+
+void Terminal::show_progress(uint64_t cases, double share) {
+  if (!is_live_ && Clock::now() < next_log_line_) return;
+  next_log_line_ = Clock::now() + seconds(kSecondsPerLogLine);
+  const double elapsed = seconds_since(start_);
+  const std::string line =
+      cat(static_cast<int>(elapsed), " s  ", static_cast<int>(std::min(share, 1.0) * 100), "%  ",
+          grouped(cases), " cases  ",
+          grouped(static_cast<uint64_t>(static_cast<double>(cases) / elapsed)), "/s  ",
+          findings_words(book_));
+  if (!is_live_) {
+    std::cerr << line << '\n';
+    return;
+  }
+  std::cerr << '\r' << line.substr(0, terminal_width() - 1) << "\x1b[K" << std::flush;
+  has_progress_line_ = true;
+}
+
+void Terminal::show_finding(const Finding& finding) {
+  erase_progress();
+  std::string heading = finding.title + (finding.known    ? "  [known]"
+                                         : finding.advice ? "  [advice]"
+                                                          : "");
+  if (!finding.dtypes.empty())
+    heading += std::string(std::max<ptrdiff_t>(kDtypesColumn - std::ssize(heading), 4), ' ') +
+               dtype_words(finding.dtypes);
+  std::cout << heading << "\n\n" << indented(finding.repro.snippet) << '\n';
+  if (!finding.detail.empty()) std::cout << indented(finding.detail) << '\n';
+  if (!finding.fully_shrunk)
+    std::cout << indented("time ran out before this was fully shrunk") << '\n';
+  std::cout << indented(cat("replay: opfuzz replay ",
+                            shell_word(book_.out() / Book::folder_of(finding)), replay_flags_))
+            << '\n'
+            << std::flush;
+}
+
+void Terminal::show_summary(const Report& report) {
+  erase_progress();
+  std::cout << summary_of(report, book_) << std::flush;
+}
+
+}  // namespace opfuzz

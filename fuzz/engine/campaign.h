@@ -1,0 +1,39 @@
+// Shares a budget among operators and cores.
+#pragma once
+
+#include "fuzz/engine/strand.h"
+#include "ops/catalog.h"
+
+namespace opfuzz {
+
+struct Budget {
+  Clock::time_point start = Clock::now();
+  std::optional<double> seconds;  // of the whole run, from `start`
+  std::optional<uint64_t> cases;  // for each operator
+
+  Deadline deadline() const;
+};
+
+struct Campaign {
+  const Catalog& catalog;
+  std::vector<const Operator*> operators;
+  std::vector<Scope> scopes;  // one for each device
+  Budget budget;
+  uint64_t seed;
+};
+
+// Called several times a second, with the cases so far and the share of the work that is done.
+using ProgressCallback = std::function<void(uint64_t cases, double share)>;
+
+void run_campaign(const Campaign& campaign, Session& session, const LaneOptions& lanes,
+                  const ProgressCallback& progress);
+
+// Checks each case once. Each must be bound to its operator's signature.
+void replay_cases(const Catalog& catalog, std::vector<Case> cases, Session& session,
+                  const LaneOptions& lanes, const ProgressCallback& progress);
+
+// Why the device cannot be used, if it cannot. It is tried in a child process.
+std::optional<std::string> device_error(const Catalog& catalog, const std::string& device,
+                                        const LaneOptions& lanes);
+
+}  // namespace opfuzz

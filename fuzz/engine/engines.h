@@ -1,0 +1,30 @@
+// The engines: three sources of choices for the same generators.
+#pragma once
+
+#include "fuzz/engine/pool.h"
+
+namespace opfuzz {
+
+// What an engine drives. It runs in a worker process.
+struct Target {
+  size_t choice_count;
+  uint64_t seed;
+  Pool& pool;
+  // Checks one case, of exactly `choice_count` choices. When the slice is over it ends the process.
+  std::function<Feedback(std::span<const uint8_t>)> run;
+};
+
+// None returns, since libFuzzer cannot.
+[[noreturn]] void drive_with_prng(const Target& target);
+[[noreturn]] void drive_with_rapidcheck(const Target& target);
+[[noreturn]] void drive_with_libfuzzer(const Target& target);
+
+struct Engine {
+  std::string_view name;
+  void (*drive)(const Target&);
+};
+
+// Throws InputError for an unknown engine, or one that this build lacks.
+Engine find_engine(const std::string& name);
+
+}  // namespace opfuzz

@@ -1,0 +1,110 @@
+// Runs work in throw-away child processes, on several cores, and says how each one ended.
+//
+// Each lane is a thread of the supervisor, but only one runs at a time: a lane gives up the common
+// lock only while it waits for its child. So lanes share state freely, and a fork never copies a
+// lock that another thread holds.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <sys/resource.h>
+
+#include "fuzz/engine/shared_memory.h"
+#include "fuzz/engine/tally.h"
+
+namespace opfuzz {
+
+using Clock = std::chrono::steady_clock;
+inline constexpr Clock::time_point kNever = Clock::time_point::max();
+
+inline Clock::duration seconds(double count) {
+  return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(count));
+}
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+double cpu_seconds_in(const rusage& usage);
+
+// From here on, SIGINT and SIGTERM only set the flag below. A second one ends the process.
+void catch_interrupts();
+bool was_interrupted();
+
+// What a child tells its supervisor as it goes.
+struct Pulse {
+  std::atomic<uint64_t> beat;  // moves with every call
+  std::atomic<bool> stop;      // the supervisor asks the child to finish soon
+  uint16_t variant;            // of the latest call
+  bool finished;
+  bool failed;  // the message is that of an error in opfuzz itself
+  size_t message_size;
+  std::array<char, size_t{64} << 20> message;
+};
+
+struct Watch {
+  double call_seconds;  // of CPU time between two beats
+  Clock::time_point stop_at = kNever;
+  Clock::time_point kill_at = kNever;
+};
+
+struct Ending {
+  enum class Kind : uint8_t { finished, died, timed_out, out_of_memory, out_of_time, error };
+  Kind kind = Kind::finished;
+  int signal = 0;  // 0 for a child that died by calling exit
+  double cpu_seconds = 0;
+
+  // What the operator did wrong, if it is why the child ended.
+  std::optional<Symptom> symptom() const;
+};
+
+struct LaneOptions {
+  int count = 1;
+  Limits limits;
+  bool verbose = false;  // children keep their stdout and stderr
+};
+
+class Lane {
+ public:
+  Lane(const LaneOptions& options, std::string scratch, std::mutex& lock)
+      : options_(options), scratch_(std::move(scratch)), lock_(lock) {}
+
+  // Forks, runs `work` in the child, and waits for it.
+  Ending run(const Watch& watch, const std::function<void()>& work);
+  // Lets the other lanes run for a moment.
+  void pause();
+
+  std::string_view message() const { return {pulse_->message.data(), pulse_->message_size}; }
+  uint16_t last_variant() const { return pulse_->variant; }
+  Tally& tally() const { return *tally_; }
+  const Limits& limits() const { return options_.limits; }
+
+  // For the child.
+  void beat() const {
+    pulse_->beat.store(pulse_->beat.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+  void announce(const Call& call) const {
+    pulse_->variant = static_cast<uint16_t>(call.variant->index);
+    beat();
+  }
+  bool should_stop() const { return pulse_->stop.load(std::memory_order_relaxed); }
+  void set_message(std::string_view text) const;
+  [[noreturn]] void finish() const;
+
+ private:
+  [[noreturn]] void run_child(pid_t parent, const std::function<void()>& work) const;
+  Ending::Kind wait_for(pid_t child, int pipe, const Watch& watch) const;
+
+  LaneOptions options_;
+  std::string scratch_;
+  std::mutex& lock_;
+  Shared<Pulse> pulse_;
+  Shared<Tally> tally_;
+};
+
+// Calls `work` on each lane, and `tick` several times a second until they have all returned. If one
+// throws, the others are interrupted and the exception is thrown again here.
+void run_lanes(const LaneOptions& options, const std::function<void(Lane&)>& work,
+               const std::function<void(uint64_t cases_under_way)>& tick = {});
+
+}  // namespace opfuzz

@@ -1,0 +1,109 @@
+#include "fuzz/engine/prober.h"
+
+#include <algorithm>
+
+#include "fuzz/properties/hazards.h"
+
+namespace opfuzz {
+namespace {
+
+// Far longer than a case of the usual size takes. A suspected hang then gets the full limit.
+constexpr double kPatienceSeconds = 0.3;
+// Shrinking a hang costs this patience for each step, so it takes only a few.
+constexpr int kMostTimeouts = 12;
+
+}  // namespace
+
+Sightings Sightings::of(const PropertyVerdicts& verdicts, PropertySet chosen) {
+  Sightings all;
+  for (size_t p = 0; p < kProperties.size(); ++p) {
+    if (!chosen[p] || !verdicts[p].is_failed()) continue;
+    const Failure& failure = *verdicts[p].failure;
+    all.items[all.count++] = {failure.symptom, static_cast<uint8_t>(p),
+                              static_cast<uint16_t>(failure.call->variant->index)};
+  }
+  if (all.count > 1) {
+    std::sort(all.items.begin(), all.items.begin() + all.count, [](Sighting a, Sighting b) {
+      return std::pair(a.symptom, a.property) < std::pair(b.symptom, b.property);
+    });
+  }
+  return all;
+}
+
+Ending Examination::run(double call_seconds, const std::function<void()>& work) {
+  const Ending ending = lane.run({call_seconds, deadline.soft, deadline.hard}, work);
+  cpu_seconds += ending.cpu_seconds;
+  if (ending.kind == Ending::Kind::error) throw WorkerError(std::string(lane.message()));
+  return ending;
+}
+
+// A GPU may take seconds to load or compile a kernel.
+double patience_for(const Limits& limits, const std::string& device) {
+  return device.starts_with("cpu") ? std::min(kPatienceSeconds, limits.seconds) : limits.seconds;
+}
+
+struct Prober::Journal {
+  size_t answered;
+  size_t run_in_this_process;
+  bool running;
+  bool is_modest;  // the case that is running
+  bool give_up;
+  std::array<Answer, kMostQuestions> answers;
+};
+
+Prober::Prober(Examination& examination, Journal& journal)
+    : examination_(examination), journal_(journal), workspace_(examination.lane.limits()) {
+  workspace_.before_call = [&lane = examination.lane](const Call& call) { lane.announce(call); };
+}
+
+Answer Prober::ask(const Case& input, bool required) {
+  examination_.lane.beat();
+  if (asked_ < journal_.answered) return journal_.answers[asked_++];
+  if (asked_ >= journal_.answers.size()) return {.out_of_time = true};
+  Answer answer{.out_of_time = !required && (journal_.give_up || examination_.lane.should_stop())};
+  if (!answer.out_of_time) {
+    journal_.is_modest = is_modest(input);
+    ++journal_.run_in_this_process;
+    journal_.running = true;
+    workspace_.reset();
+    {
+      Trial trial(examination_.op, input, workspace_);
+      answer.sightings =
+          Sightings::of(check_all(trial, examination_.properties), examination_.properties);
+      answer.accepted = trial.plain().returned();
+    }
+    journal_.running = false;
+  }
+  journal_.answers[asked_++] = answer;
+  journal_.answered = asked_;
+  return answer;
+}
+
+std::optional<std::string> Prober::run(Examination& examination, const std::string& device,
+                                       bool verify_deaths, const Procedure& procedure) {
+  const Shared<Journal> journal;
+  Lane& lane = examination.lane;
+  for (int timeouts = 0;;) {
+    journal->run_in_this_process = 0;
+    journal->running = false;
+    const Ending ending = examination.run(patience_for(lane.limits(), device), [&] {
+      Prober prober(examination, *journal);
+      lane.set_message(procedure(prober));
+    });
+    const std::optional<Symptom> symptom = ending.symptom();
+    if (!symptom)
+      return ending.kind == Ending::Kind::finished ? std::optional(std::string(lane.message()))
+                                                   : std::nullopt;
+    if (journal->run_in_this_process == 0)
+      throw WorkerError("a worker ended while it was shrinking, before any call");
+    if (!journal->running ||
+        (verify_deaths && symptom == Symptom::signal && journal->run_in_this_process > 1))
+      continue;
+    Answer& answer = journal->answers[journal->answered++] = {};
+    if (symptom == Symptom::signal || journal->is_modest)
+      answer.sightings = {1, {{{*symptom, kCrashProperty, lane.last_variant()}}}};
+    if (symptom != Symptom::signal && ++timeouts == kMostTimeouts) journal->give_up = true;
+  }
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,77 @@
+// Runs a procedure that asks about many cases, any of which may kill its process.
+//
+// The child writes each answer to a journal in shared memory. When it dies, the supervisor writes
+// that down as the answer and starts another child, which runs the procedure from its start and
+// takes the journal's answers as far as they go. So the procedure must be deterministic.
+#pragma once
+
+#include "fuzz/engine/lane.h"
+#include "fuzz/findings/key.h"
+
+namespace opfuzz {
+
+// The failures of one case, the gravest first.
+struct Sightings {
+  uint8_t count = 0;
+  std::array<Sighting, kProperties.size()> items;
+
+  static Sightings of(const PropertyVerdicts& verdicts, PropertySet chosen);
+  const Sighting* begin() const { return items.data(); }
+  const Sighting* end() const { return items.data() + count; }
+};
+
+struct Answer {
+  bool accepted = false;
+  bool out_of_time = false;  // the case was not run
+  Sightings sightings;
+};
+
+struct Deadline {
+  Clock::time_point soft = kNever;  // work settles for what it has
+  Clock::time_point hard = kNever;  // children are killed
+};
+
+// A fault of opfuzz's own, in a child.
+struct WorkerError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// What the steps from a failure to a finding have in common.
+struct Examination {
+  Lane& lane;
+  const Operator& op;
+  PropertySet properties;
+  Deadline deadline;
+  double cpu_seconds = 0;
+
+  // Throws WorkerError.
+  Ending run(double call_seconds, const std::function<void()>& work);
+};
+
+// How long a call may run before its case is looked at as a possible hang.
+double patience_for(const Limits& limits, const std::string& device);
+
+class Prober {
+ public:
+  static constexpr int kMostQuestions = 8192;
+  using Procedure = std::function<std::string(Prober&)>;
+
+  // Gives what `procedure` returned, unless time ran out. With `verify_deaths`, a death counts only
+  // if the case was its process's first, since an earlier one may have damaged the heap.
+  static std::optional<std::string> run(Examination& examination, const std::string& device,
+                                        bool verify_deaths, const Procedure& procedure);
+
+  // Past the soft deadline, only a `required` case is still run.
+  Answer ask(const Case& input, bool required);
+
+ private:
+  struct Journal;
+  Prober(Examination& examination, Journal& journal);
+
+  Examination& examination_;
+  Journal& journal_;
+  Workspace workspace_;
+  size_t asked_ = 0;
+};
+
+}  // namespace opfuzz

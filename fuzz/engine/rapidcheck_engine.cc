@@ -1,0 +1,27 @@
+// RapidCheck draws the choices. It does not shrink them, since it cannot survive a crash.
+#include <rapidcheck.h>
+
+#include "fuzz/engine/engines.h"
+
+namespace opfuzz {
+
+void drive_with_rapidcheck(const Target& target) {
+  // Below its nominal size RapidCheck draws small bytes, which are simple cases. So each round of
+  // sizes goes from the simplest cases to uniform ones, and then stays there for a while.
+  constexpr int kRound = 4 * rc::kNominalSize;
+  const auto all_choices =
+      rc::gen::container<ChoiceBytes>(target.choice_count, rc::gen::arbitrary<uint8_t>());
+  const auto mutation_seed = rc::gen::arbitrary<uint64_t>();
+  rc::Random source(target.seed);
+  ChoiceBytes bytes(target.choice_count);
+  for (int step = 0;; step = (step + 1) % kRound) {
+    Random random(mutation_seed(source.split(), rc::kNominalSize).value());
+    target.pool.propose(bytes, random, [&] {
+      std::ranges::copy(all_choices(source.split(), std::min(step, rc::kNominalSize)).value(),
+                        bytes.begin());
+    });
+    target.run(bytes);
+  }
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,115 @@
+#include "fuzz/engine/tally.h"
+
+#include <algorithm>
+
+#include "generators/random.h"
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+// The start of a message names its cause; the rest tends to list the arguments.
+constexpr size_t kHashedLetters = 48;
+
+}  // namespace
+
+uint64_t refusal_hash(std::string_view message) {
+  std::array<char, kHashedLetters> letters{};
+  size_t length = 0;
+  for (const char c : message) {
+    if (c >= 'A' && c != '[' && c != ']') letters[length++] = c;
+    if (length == letters.size()) break;
+  }
+  return hash_text({letters.data(), length});
+}
+
+void Tally::clear() {
+  tried_ = 0;
+  accepted_ = checked_ = calls_ = elements_ = 0;
+  variants_ = {};
+  verdicts_ = {};
+  refusals_ = {};
+}
+
+void Tally::count_skip(PropertySet chosen, std::string_view reason) {
+  for (size_t p = 0; p < kProperties.size(); ++p) {
+    if (!chosen[p]) continue;
+    auto& skips = verdicts_[p].skips;
+    auto* slot = std::ranges::find_if(skips, [&](const Skip& skip) {
+      return skip.reason == reason.data() || skip.reason == nullptr;
+    });
+    constexpr std::string_view kOthers = "other reasons";
+    const std::string_view text = slot < skips.end() - 1 ? reason : kOthers;
+    slot = std::min(slot, skips.end() - 1);
+    *slot = {text.data(), text.size(), slot->count + 1};
+  }
+}
+
+void Tally::count_refusal(const Call& call) {
+  const std::string_view message = call.status == Status::too_large
+                                       ? "the result would be too large"
+                                       : std::string_view(call.message);
+  const uint64_t hash = refusal_hash(message);
+  auto* slot = std::ranges::find_if(refusals_, [&](const Refusal& refusal) {
+    return refusal.hash == hash || refusal.count == 0;
+  });
+  if (slot == refusals_.end() || slot->count++ > 0) return;
+  slot->hash = hash;
+  message.substr(0, message.find('\n')).copy(slot->message.data(), slot->message.size() - 1);
+}
+
+void Tally::count(Trial& trial, const PropertyVerdicts& verdicts, PropertySet chosen) {
+  bool checked = false;
+  for (size_t p = 0; p < kProperties.size(); ++p) {
+    if (!chosen[p]) continue;
+    switch (verdicts[p].kind) {
+      case Verdict::Kind::held: ++verdicts_[p].held; break;
+      case Verdict::Kind::failed: ++verdicts_[p].failed; break;
+      case Verdict::Kind::rejected: ++verdicts_[p].rejected; break;
+      case Verdict::Kind::skipped: count_skip(PropertySet().set(p), verdicts[p].reason); break;
+    }
+    checked = checked || verdicts[p].is_held() || verdicts[p].is_failed();
+  }
+  if (!trial.plain().returned()) return count_refusal(trial.plain());
+  ++accepted_;
+  checked_ += checked ? 1 : 0;
+  calls_ += trial.workspace().calls.size();
+  for (const Tensor& tensor : trial.input().tensors) elements_ += tensor.count();
+  for (const Variant& variant : trial.op().variants) {
+    if (variant.index < kMostVariants && trial.made(variant) != nullptr) ++variants_[variant.index];
+  }
+}
+
+void Tally::add_to(OperatorCounts& counts, const Operator& op, PropertySet chosen) const {
+  counts.tried += tried();
+  counts.accepted += accepted_;
+  counts.checked += checked_;
+  counts.calls += calls_;
+  counts.elements += elements_;
+  for (const Variant& variant : op.variants)
+    counts.variants[variant.label] += variant.index < kMostVariants ? variants_[variant.index] : 0;
+  for (size_t p = 0; p < kProperties.size(); ++p) {
+    if (!chosen[p]) continue;
+    PropertyCounts& total = counts.properties[std::string(kProperties[p].name)];
+    total.held += verdicts_[p].held;
+    total.failed += verdicts_[p].failed;
+    total.rejected += verdicts_[p].rejected;
+    for (const Skip& skip : verdicts_[p].skips) {
+      if (skip.count > 0) total.skipped[std::string(skip.reason, skip.length)] += skip.count;
+    }
+  }
+  for (const Refusal& refusal : refusals_) {
+    if (refusal.count == 0) continue;
+    const std::string message = one_line(refusal.message.data());
+    const auto same = std::ranges::find_if(counts.refusals, [&](const auto& entry) {
+      return refusal_hash(entry.first) == refusal_hash(message);
+    });
+    if (same != counts.refusals.end()) {
+      same->second += refusal.count;
+    } else if (counts.refusals.size() < refusals_.size()) {
+      counts.refusals[message] = refusal.count;
+    }
+  }
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,59 @@
+// What a worker has counted. It lies in shared memory, so a crash loses none of it.
+#pragma once
+
+#include <atomic>
+
+#include "fuzz/findings/report.h"
+#include "fuzz/properties/properties.h"
+
+namespace opfuzz {
+
+// A refusal's message without its numbers, which tell apart calls and not causes.
+uint64_t refusal_hash(std::string_view message);
+
+class Tally {
+ public:
+  void clear();
+
+  void count_try() { tried_.store(tried() + 1, std::memory_order_relaxed); }
+  void count(Trial& trial, const PropertyVerdicts& verdicts, PropertySet chosen);
+  // For a case that was not run, or not to its end.
+  void count_skip(PropertySet chosen, std::string_view reason);
+  void count_failure(size_t property) { ++verdicts_[property].failed; }
+
+  // Only this may be read while the worker runs.
+  uint64_t tried() const { return tried_.load(std::memory_order_relaxed); }
+  void add_to(OperatorCounts& counts, const Operator& op, PropertySet chosen) const;
+
+ private:
+  struct Skip {
+    const char* reason;
+    size_t length;
+    uint64_t count;
+  };
+  struct PerProperty {
+    uint64_t held;
+    uint64_t failed;
+    uint64_t rejected;
+    std::array<Skip, 32> skips;
+  };
+  struct Refusal {
+    uint64_t hash;
+    uint64_t count;
+    std::array<char, 200> message;
+  };
+  static constexpr size_t kMostVariants = 64;
+
+  void count_refusal(const Call& call);
+
+  std::atomic<uint64_t> tried_;
+  uint64_t accepted_;
+  uint64_t checked_;
+  uint64_t calls_;
+  uint64_t elements_;
+  std::array<uint64_t, kMostVariants> variants_;
+  std::array<PerProperty, kProperties.size()> verdicts_;
+  std::array<Refusal, 24> refusals_;  // the first so many causes
+};
+
+}  // namespace opfuzz

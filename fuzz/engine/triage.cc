@@ -1,0 +1,218 @@
+#include "fuzz/engine/triage.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "fuzz/findings/wording.h"
+#include "generators/edit.h"
+#include "generators/shrink.h"
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+// The rest of the journal is for the questions that follow shrinking.
+constexpr int kMostShrinkTries = Prober::kMostQuestions / 2;
+
+// Several strings as one message from a child.
+std::string pack(const std::vector<std::string>& fields) {
+  return join(fields, "", [](const std::string& field) { return cat(field.size(), ":", field); });
+}
+
+std::vector<std::string> unpack(std::string_view message) {
+  std::vector<std::string> fields;
+  while (!message.empty()) {
+    const size_t colon = message.find(':');
+    fields.emplace_back(
+        message.substr(colon + 1, std::stoul(std::string(message.substr(0, colon)))));
+    message.remove_prefix(colon + 1 + fields.back().size());
+  }
+  return fields;
+}
+
+// Follows one failure through other cases.
+class Tracker {
+ public:
+  Tracker(Prober& prober, Sighting sighting) : prober_(prober), sighting_(sighting) {}
+
+  // Whether `input` fails in the same way, or with a graver symptom of the same kind.
+  bool fails(const Case& input, bool required) {
+    answer_ = prober_.ask(input, required);
+    complete_ = complete_ && !answer_.out_of_time;
+    return found() != answer_.sightings.end();
+  }
+
+  // As `fails`, and then expects that graver symptom of later cases.
+  bool follow(const Case& input, bool required) {
+    if (!fails(input, required)) return false;
+    sighting_ = *found();
+    return true;
+  }
+
+  bool is_complete() const { return complete_; }
+
+  // The message that `conclude` reads.
+  std::string summary(const Case& input, const std::vector<Feature>& features) {
+    std::vector<std::string> fields{
+        write_case(input),           cat(static_cast<int>(sighting_.symptom)),
+        cat(sighting_.property),     cat(sighting_.variant),
+        complete_ ? "complete" : "", dtype_flags(input)};
+    for (const Feature& feature : features) fields.push_back(to_text(feature));
+    return pack(fields);
+  }
+
+  std::vector<Feature> needed_features(const Case& input) {
+    std::vector<Feature> features = features_of(input);
+    std::erase_if(features, [&](const Feature& feature) { return !needs(input, feature); });
+    return features;
+  }
+
+ private:
+  const Sighting* found() const {
+    return std::ranges::find_if(answer_.sightings, [&](Sighting other) {
+      return info(other.symptom).kind == info(sighting_.symptom).kind &&
+             other.symptom <= sighting_.symptom &&
+             (other.variant == sighting_.variant || other.symptom == Symptom::special_value);
+    });
+  }
+
+  bool needs(const Case& input, const Feature& feature) {
+    const bool about_bad_input =
+        sighting_.symptom <= Symptom::assertion || sighting_.symptom == Symptom::accepts;
+    // Valid calls have zeros and negative numbers too: among wrong results they would split one
+    // cause.
+    if (feature.oddity >= Oddity::zero && sighting_.symptom > Symptom::assertion) return false;
+    const bool may_be_the_norm =
+        feature.oddity == Oddity::broadcast || feature.oddity == Oddity::mixed_dtypes;
+    bool passes_without = false;
+    const std::vector<Case> others = undo(input, feature);
+    for (const Case& other : others) {
+      if (fails(other, /*required=*/sighting_.symptom != Symptom::hang)) return false;
+      // Where the operator refuses the case without it, the oddity may be just how it is called.
+      passes_without = passes_without || answer_.accepted || (about_bad_input && !may_be_the_norm);
+    }
+    return passes_without || (others.empty() && about_bad_input);
+  }
+
+  // One letter for each dtype, in which the case does or does not fail.
+  std::string dtype_flags(const Case& input) {
+    const std::optional<DType> own = leading_dtype(input);
+    std::string flags;
+    for (const DTypeInfo& type : kDTypes) {
+      const bool may_try = own && sighting_.symptom != Symptom::hang;
+      flags += type.dtype == own || (may_try && fails(with_dtype(input, *own, type.dtype), false))
+                   ? 'y'
+                   : 'n';
+    }
+    return flags;
+  }
+
+  Prober& prober_;
+  Sighting sighting_;
+  Answer answer_;
+  bool complete_ = true;
+};
+
+std::string death_words(const Ending& ending, const Limits& limits) {
+  if (ending.kind == Ending::Kind::timed_out)
+    return cat("still running after ", float_text(limits.seconds), " s");
+  if (ending.kind == Ending::Kind::out_of_memory)
+    return cat("uses more than ", limits.bytes >> 20, " MiB");
+  return ending.signal != 0
+             ? cat("dies by signal ", ending.signal, " (", strsignal(ending.signal), ")")
+             : "calls exit()";
+}
+
+// Runs the case as the first of a fresh process, which writes the finding's words and repro.
+bool confirm(Examination& examination, Sighting sighting, Finding& finding) {
+  Lane& lane = examination.lane;
+  const Operator& op = examination.op;
+  const auto tell = [&](const Failure& failure, bool is_prediction) {
+    const std::string title = title_of(op, failure, finding.key.features);
+    const Repro repro = op.repro(failure, title, lane.limits());
+    lane.set_message(pack({title, detail_of(failure, repro.result_name), repro.file_name,
+                           repro.source, repro.snippet, is_prediction ? "" : "seen"}));
+  };
+  const Ending ending = examination.run(lane.limits().seconds, [&] {
+    Workspace workspace(lane.limits());
+    workspace.before_call = [&](const Call& call) {
+      // A call that kills the process has to be written down before it is made.
+      if (is_fatal(sighting.symptom)) tell({sighting.symptom, &call}, true);
+      lane.announce(call);
+    };
+    Trial trial(op, finding.input, workspace);
+    const Verdict verdict = check_all(trial, examination.properties)[sighting.property];
+    lane.set_message("");
+    if (verdict.is_failed() && verdict.failure->symptom == sighting.symptom)
+      tell(*verdict.failure, false);
+  });
+  const std::vector<std::string> fields = unpack(lane.message());
+  const bool died_so =
+      ending.symptom() == sighting.symptom && lane.last_variant() == sighting.variant;
+  if (fields.empty() || (fields[5].empty() && !died_so)) return false;
+  finding.title = fields[0];
+  finding.detail = fields[5].empty() ? death_words(ending, lane.limits()) : fields[1];
+  finding.repro = {fields[2], fields[3], fields[4], ""};
+  return true;
+}
+
+std::optional<Finding> conclude(Examination& examination,
+                                const std::optional<std::string>& summary) {
+  if (!summary || summary->empty()) return std::nullopt;
+  const std::vector<std::string> fields = unpack(*summary);
+  const Operator& op = examination.op;
+  const Sighting sighting{static_cast<Symptom>(std::stoi(fields[1])),
+                          static_cast<uint8_t>(std::stoi(fields[2])),
+                          static_cast<uint16_t>(std::stoi(fields[3]))};
+  Finding finding{.symptom = sighting.symptom,
+                  .property = std::string(kProperties[sighting.property].name),
+                  .input = bind_arguments(read_case(fields[0], "a shrunk case"), op.signature),
+                  .fully_shrunk = !fields[4].empty(),
+                  .advice = sighting.symptom == Symptom::version && op.traits.third_party};
+  for (const DTypeInfo& type : kDTypes) {
+    if (fields[5][static_cast<size_t>(type.dtype)] == 'y') finding.dtypes.push_back(type.dtype);
+  }
+  std::vector<Feature> features;
+  std::transform(fields.begin() + 6, fields.end(), std::back_inserter(features), parse_feature);
+  finding.key = Key(op, finding.input, sighting, std::move(features));
+  return confirm(examination, sighting, finding) ? std::optional(std::move(finding)) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Finding> investigate(Examination& examination, const Suspect& suspect) {
+  const auto procedure = [&](Prober& prober) -> std::string {
+    Tracker tracker(prober, suspect.sighting);
+    if (!tracker.follow(suspect.input, true)) return "";
+    Shrinker shrinker(
+        suspect.input, examination.op.signature,
+        [&](const Case& candidate) {
+          const bool fails = tracker.follow(candidate, false);
+          if (!tracker.is_complete()) shrinker.stop();
+          return fails;
+        },
+        kMostShrinkTries);
+    // Each step that keeps a hang costs a timeout, so there the bolder edits of the case go first.
+    if (suspect.generator != nullptr && suspect.sighting.symptom != Symptom::hang)
+      shrinker.shrink_choices(*suspect.generator, suspect.choices);
+    shrinker.shrink_case();
+    return tracker.summary(shrinker.best(), tracker.needed_features(shrinker.best()));
+  };
+  return conclude(examination, Prober::run(examination, suspect.input.device,
+                                           is_fatal(suspect.sighting.symptom), procedure));
+}
+
+std::optional<Finding> recheck(Examination& examination, const Case& input, const Key& key) {
+  const auto procedure = [&](Prober& prober) -> std::string {
+    const Answer answer = prober.ask(input, true);
+    for (const Sighting sighting : answer.sightings) {
+      if (key.covers(examination.op, input, sighting))
+        return Tracker(prober, sighting).summary(input, key.features);
+    }
+    return "";
+  };
+  return conclude(examination, Prober::run(examination, input.device,
+                                           key.kind == info(Symptom::signal).kind, procedure));
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,100 @@
+#include "fuzz/findings/book.h"
+
+#include <algorithm>
+#include <unistd.h>
+
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+bool is_private(const Finding& finding) {
+  return finding.key.family.find("::_") != std::string::npos;
+}
+
+}  // namespace
+
+std::vector<KnownFinding> read_known_findings(const std::vector<fs::path>& paths) {
+  std::vector<KnownFinding> known;
+  for (const fs::path& root : paths) {
+    for (const fs::path& path : files_under(root)) {
+      if (path != root && path.extension() != ".toml") continue;
+      CaseFile file = read_case(read_file(path, kMaxCaseFileBytes), path.string());
+      known.push_back({read_key(file), std::move(file)});
+    }
+  }
+  return known;
+}
+
+Book::Book(fs::path out, std::vector<KnownFinding> known)
+    : out_(std::move(out)), known_(std::move(known)) {
+  make_folder(out_ / "findings");
+  if (access((out_ / "findings").c_str(), W_OK) != 0)
+    throw InputError(cat("cannot write to ", out_.string()));
+}
+
+void Book::save(const Finding& finding) const {
+  write_folder_atomically(
+      out_ / folder_of(finding),
+      {{"case.toml", write_finding(finding)}, {finding.repro.file_name, finding.repro.source}});
+}
+
+const Finding& Book::add(Finding finding, const Operator& op) {
+  const std::string text = finding.key.text();
+  for (const KnownFinding& known : known_) {
+    if (known.key.text() != text && !known.key.subsumes(finding.key)) continue;
+    finding.known = true;
+    finding.known_reason = read_note(known.file, "reason");
+  }
+  // A case that was not fully shrunk has features that it may not need.
+  for (const auto& [other_text, other] : entries_) {
+    if (other_text != text && other.finding.key.subsumes(finding.key)) return other.finding;
+  }
+  std::erase_if(entries_, [&](const auto& other) {
+    const Finding& narrower = other.second.finding;
+    if (other.first == text || !finding.key.subsumes(narrower.key)) return false;
+    std::error_code ignored;
+    fs::remove_all(out_ / folder_of(narrower), ignored);
+    return true;
+  });
+
+  Entry fresh{std::move(finding), {}};
+  fresh.complexity = complexity(fresh.finding.input, op.signature);
+  const auto [place, is_first] = entries_.try_emplace(text, fresh);
+  Entry& entry = place->second;
+  std::vector<DType> dtypes;
+  std::ranges::set_union(entry.finding.dtypes, fresh.finding.dtypes, std::back_inserter(dtypes));
+  const auto rank = [](const Entry& e) {
+    return std::tuple(e.finding.symptom, e.complexity, write_case(e.finding.input));
+  };
+  if (rank(fresh) < rank(entry)) entry = std::move(fresh);
+  entry.finding.dtypes = std::move(dtypes);
+  save(entry.finding);
+  if (is_first && on_finding) on_finding(entry.finding);
+  return entry.finding;
+}
+
+std::vector<const Finding*> Book::findings() const {
+  std::vector<const Finding*> all;
+  all.reserve(entries_.size());
+  for (const auto& [text, entry] : entries_) all.push_back(&entry.finding);
+  // A private operator may trust its caller, so its findings come after those of public ones.
+  std::ranges::stable_sort(all, {}, [](const Finding* f) {
+    return std::pair(f->symptom == Symptom::special_value ? 2
+                     : is_private(*f)                     ? 1
+                                                          : 0,
+                     info(f->symptom).rank);
+  });
+  return all;
+}
+
+std::vector<Finding> Book::findings_of(const std::string& family) const {
+  std::vector<Finding> found;
+  for (auto entry = entries_.lower_bound(family);
+       entry != entries_.end() && entry->second.finding.key.family == family; ++entry) {
+    found.push_back(entry->second.finding);
+  }
+  return found;
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,55 @@
+// The findings of one run, one for each cause. Each is on disk as soon as it is in the book.
+#pragma once
+
+#include <functional>
+
+#include "fuzz/findings/files.h"
+#include "fuzz/findings/finding.h"
+#include "generators/complexity.h"
+
+namespace opfuzz {
+
+struct KnownFinding {
+  Key key;
+  CaseFile file;
+};
+
+// Case files with a [finding] table, or folders of them. Throws InputError.
+std::vector<KnownFinding> read_known_findings(const std::vector<fs::path>& paths);
+
+class Book {
+ public:
+  // Creates `out`, and throws InputError if it cannot be written to.
+  Book(fs::path out, std::vector<KnownFinding> known);
+
+  // Called with each finding whose key is new.
+  std::function<void(const Finding&)> on_finding;
+
+  // Merges `finding` with any of the same cause, so that the order of arrival does not matter.
+  // Gives the finding that now stands for it.
+  const Finding& add(Finding finding, const Operator& op);
+
+  // The gravest first.
+  std::vector<const Finding*> findings() const;
+  std::vector<Finding> findings_of(const std::string& family) const;
+  const std::vector<KnownFinding>& known() const { return known_; }
+  const fs::path& out() const { return out_; }
+  // Relative to `out`.
+  static fs::path folder_of(const Finding& finding) {
+    return fs::path("findings") / finding.key.id();
+  }
+
+ private:
+  struct Entry {
+    Finding finding;
+    Complexity complexity;
+  };
+
+  void save(const Finding& finding) const;
+
+  fs::path out_;
+  std::vector<KnownFinding> known_;
+  std::map<std::string, Entry> entries_;  // by the key's text, which starts with the family
+};
+
+}  // namespace opfuzz

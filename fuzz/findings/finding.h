@@ -1,0 +1,39 @@
+// One cause of failure, shrunk and confirmed.
+#pragma once
+
+#include "fuzz/findings/key.h"
+#include "generators/case_file.h"
+
+namespace opfuzz {
+
+struct Finding {
+  Key key;
+  Symptom symptom = Symptom::signal;
+  std::string property;
+  std::string title;
+  std::string detail;         // "out[1]   got 0   expected 0.8413447"
+  std::vector<DType> dtypes;  // those that the case also fails in
+  Case input;
+  Repro repro;
+  bool fully_shrunk = true;
+  bool advice = false;  // listed, but never fails a run
+  bool known = false;
+  std::string known_reason;
+
+  // Whether this finding explains the failure, so that it need not be shrunk again.
+  bool explains(const Operator& op, const Case& other, Sighting sighting) const;
+  bool is_new() const { return !known && !advice; }
+};
+
+// The text of the finding's case file.
+std::string write_finding(const Finding& finding);
+
+// The key that a case file's [finding] table holds. Throws InputError if it has none.
+Key read_key(const CaseFile& file);
+// The one string that the [finding] table holds under `name`, or nothing.
+std::string read_note(const CaseFile& file, std::string_view name);
+
+// The dtype that a finding's list of dtypes varies: that of the first tensor.
+std::optional<DType> leading_dtype(const Case& input);
+
+}  // namespace opfuzz

@@ -1,0 +1,116 @@
+#include "fuzz/findings/key.h"
+
+#include <algorithm>
+
+#include "generators/random.h"
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+// In the order of Symptom.
+constexpr auto kSymptoms = std::to_array<SymptomInfo>({
+    {"signal", "crash", 2},
+    {"hang", "hang", 2},
+    {"runaway", "runaway", 2},
+    {"assertion", "assertion", 4},
+    {"shape", "wrong", 0},
+    {"dtype", "wrong", 0},
+    {"values", "wrong", 0},
+    {"stray_write", "wrong", 0},
+    {"stale", "wrong", 0},
+    {"unrepeatable", "wrong", 0},
+    {"moved", "wrong", 1},
+    {"input_changed", "changes_input", 1},
+    {"changed_by_refusal", "grows", 1},
+    {"grows", "grows", 1},
+    {"aliases_input", "aliases", 3},
+    {"not_returned", "aliases", 3},
+    {"version", "version", 3},
+    {"unsafe_cast", "unsafe_cast", 5},
+    {"refuses", "refuses", 5},
+    {"accepts", "accepts", 5},
+    {"special_value", "special_value", 6},
+});
+static_assert(kSymptoms.size() == static_cast<size_t>(Symptom::special_value) + 1);
+
+constexpr size_t kLongestSlug = 80;
+
+std::string slug(std::string_view text) {
+  std::string result;
+  for (const unsigned char c : text) {
+    if (c < 128 && (std::isalnum(c) != 0 || c == '_')) {
+      result += static_cast<char>(c);
+    } else if (!result.empty() && result.back() != '-') {
+      result += '-';
+    }
+  }
+  result.resize(std::min(result.size(), kLongestSlug));
+  return result.ends_with('-') ? result : result + '-';
+}
+
+// A fault that the functional variant has for some oddity, the others have through its kernel.
+bool variant_covers(const Key& key, std::string_view variant) {
+  return key.variant.empty() || key.variant == variant ||
+         (key.variant == "functional" && !key.features.empty());
+}
+
+}  // namespace
+
+const SymptomInfo& info(Symptom symptom) { return kSymptoms[static_cast<size_t>(symptom)]; }
+
+std::optional<Symptom> find_symptom(std::string_view name) {
+  const auto* found = std::ranges::find(kSymptoms, name, &SymptomInfo::name);
+  if (found == kSymptoms.end()) return std::nullopt;
+  return static_cast<Symptom>(found - kSymptoms.begin());
+}
+
+Key::Key(const Operator& op, const Case& input, Sighting sighting, std::vector<Feature> needed)
+    : family(op.family),
+      device(input.device.substr(0, input.device.find(':'))),
+      kind(info(sighting.symptom).kind) {
+  // Special values part ways between a kernel's vector and scalar paths, whatever leads to those.
+  if (sighting.symptom == Symptom::special_value) return;
+  variant = op.variants[sighting.variant].identity;
+  features = std::move(needed);
+}
+
+std::string Key::text() const {
+  return cat(family, " ", device, " ", kind, " ", variant, " ",
+             join(features, ",", [](const Feature& f) { return to_text(f); }));
+}
+
+std::string Key::id() const {
+  std::string words = family.starts_with("aten::") ? family.substr(6) : family;
+  if (kind != "wrong") words += " " + kind;
+  if (variant != "functional" && (features.empty() || features[0].subject != variant))
+    words += " " + variant;
+  for (const Feature& feature : features) {
+    words += " " + (feature.oddity == Oddity::noncontiguous ? feature.subject + " not contiguous"
+                                                            : to_text(feature));
+  }
+  constexpr std::string_view kHex = "0123456789abcdef";
+  const uint64_t hash = hash_text(text());
+  std::string name = slug(words);
+  for (int shift = 12; shift >= 0; shift -= 4) name += kHex[hash >> shift & 15];
+  return name;
+}
+
+bool Key::has_features_of(const Case& input) const {
+  return std::ranges::all_of(features,
+                             [&](const Feature& feature) { return has_feature(input, feature); });
+}
+
+bool Key::covers(const Operator& op, const Case& input, Sighting sighting) const {
+  return family == op.family && kind == info(sighting.symptom).kind &&
+         input.device.starts_with(device) &&
+         variant_covers(*this, op.variants[sighting.variant].identity) && has_features_of(input);
+}
+
+bool Key::subsumes(const Key& other) const {
+  return family == other.family && device == other.device && kind == other.kind &&
+         !features.empty() && variant_covers(*this, other.variant) &&
+         std::ranges::includes(other.features, features);
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,50 @@
+// What makes two failures one finding.
+#pragma once
+
+#include "generators/features.h"
+#include "ops/operator.h"
+
+namespace opfuzz {
+
+struct SymptomInfo {
+  std::string_view name;
+  // Symptoms that one cause can show in turn share a kind. Kinds are stored: they must never
+  // change.
+  std::string_view kind;
+  int rank;  // findings are listed from the lowest rank up
+};
+const SymptomInfo& info(Symptom symptom);
+std::optional<Symptom> find_symptom(std::string_view name);
+
+// The worker's process ends, or has to be ended.
+constexpr bool is_fatal(Symptom symptom) { return symptom <= Symptom::runaway; }
+
+// A failure, in few enough bytes to cross between processes.
+struct Sighting {
+  Symptom symptom = Symptom::signal;
+  uint8_t property = 0;
+  uint16_t variant = 0;
+};
+
+struct Key {
+  std::string family;
+  std::string device;
+  std::string kind;
+  std::string variant;  // empty where it is no part of the identity
+  std::vector<Feature> features;
+
+  Key() = default;
+  Key(const Operator& op, const Case& input, Sighting sighting, std::vector<Feature> needed);
+
+  std::string text() const;
+  // "gelu-out-not-contiguous-3f2a": safe as a file name.
+  std::string id() const;
+
+  bool has_features_of(const Case& input) const;
+  // Whether this finding explains the failure of an unshrunk case.
+  bool covers(const Operator& op, const Case& input, Sighting sighting) const;
+  // Whether `other` is this fault again, with a condition that it did not need.
+  bool subsumes(const Key& other) const;
+};
+
+}  // namespace opfuzz

@@ -1,0 +1,49 @@
+// What a run checked, and report.json.
+#pragma once
+
+#include "fuzz/findings/book.h"
+
+namespace opfuzz {
+
+using Counts = std::map<std::string, uint64_t>;
+
+struct PropertyCounts {
+  uint64_t held = 0;
+  uint64_t failed = 0;
+  uint64_t rejected = 0;
+  Counts skipped;  // by reason
+};
+
+struct OperatorCounts {
+  uint64_t tried = 0;
+  uint64_t accepted = 0;
+  uint64_t checked = 0;   // accepted, and held or failed in at least one property
+  uint64_t calls = 0;     // made for accepted cases
+  uint64_t elements = 0;  // of their tensor arguments
+  double cpu_seconds = 0;
+  Counts variants;
+  std::map<std::string, PropertyCounts> properties;
+  Counts refusals;  // by message
+  // Failures that did not show again in a fresh process, or that the run had no time left for.
+  uint64_t unconfirmed = 0;
+  std::string stopped;  // why its cases ended before the budget did, if they did
+};
+
+struct Report {
+  std::map<std::string, std::string> versions;
+  uint64_t seed = 0;
+  std::string engine;
+  double wall_seconds = 0;
+  double cpu_seconds = 0;
+  bool interrupted = false;
+  std::map<std::string, OperatorCounts> operators;
+  std::vector<LeftOut> left_out;
+  std::vector<std::string> no_longer_failing;  // ids of known findings
+  Counts skipped_cases;                        // of a replay, by reason
+  std::vector<std::string> errors;             // bad files, and faults of opfuzz's own
+};
+
+// Writes report.json into the book's folder.
+void write_report(const Report& report, const Book& book);
+
+}  // namespace opfuzz

@@ -1,0 +1,162 @@
+#include "fuzz/findings/wording.h"
+
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+constexpr size_t kLongestMessage = 240;
+
+std::string variant_words(const Variant& variant) {
+  std::string words = variant.method ? "method" : "functional";
+  if (variant.form == Form::inplace) words = variant.method ? "in-place method" : "in-place";
+  if (variant.form == Form::out) words = "out=";
+  if (variant.form == Form::overload) words = "the 0-dim tensor overload";
+  if (!variant.identity.starts_with("alias:")) return words;
+  const std::string alias = variant.identity.substr(6, variant.identity.rfind(':') - 6);
+  return cat("alias ", alias, words == "functional" ? "" : cat(" (", words, ")"));
+}
+
+std::string operand_words(const Call& call, size_t operand) {
+  return operand < call.first_added_operand() ? call.input->tensor_name(operand) : "out";
+}
+
+// "differs from functional", and what to say where both calls are of one variant.
+std::string difference_words(const Failure& failure, std::string_view what) {
+  const Call& call = *failure.call;
+  const Call& reference = *failure.reference;
+  const std::string who = variant_words(*call.variant);
+  if (call.variant != reference.variant) {
+    const std::string other = variant_words(*reference.variant);
+    if (failure.reference_is_wrong) return cat(other, " is wrong, and ", who, " right,");
+    return cat(who, " differs from ", other, what.empty() ? "" : " in ", what);
+  }
+  const std::string subject = what.empty() ? "the result" : cat("the result's ", what);
+  if (call.input != reference.input) return cat(subject, " differs from that of expanded copies");
+  return cat(subject,
+             failure.reference_is_wrong ? " is wrong on plain layouts, and right" : " changes");
+}
+
+std::string symptom_words(const Failure& failure) {
+  const Call& call = *failure.call;
+  const std::string who = call.variant->index == 0 ? "" : variant_words(*call.variant) + " ";
+  switch (failure.symptom) {
+    case Symptom::signal: return who + "crashes";
+    case Symptom::hang: return who + "hangs";
+    case Symptom::runaway: return who + "allocates without bound";
+    case Symptom::assertion: return who + "fails an internal assertion";
+    case Symptom::shape: return difference_words(failure, "shape");
+    case Symptom::dtype: return difference_words(failure, "dtype");
+    case Symptom::values: return difference_words(failure, "");
+    case Symptom::stray_write:
+      return cat(who, "writes outside ", operand_words(call, failure.subject));
+    case Symptom::stale: return who + "depends on memory that is no input";
+    case Symptom::unrepeatable: return who + "gives another result each time";
+    case Symptom::moved:
+      return cat(who, "replaces the strides or storage of ", operand_words(call, failure.subject));
+    case Symptom::input_changed:
+      return cat(who, "changes ", operand_words(call, failure.subject),
+                 ", which its schema does not allow,");
+    case Symptom::changed_by_refusal:
+      return cat(who, "changes ", operand_words(call, failure.subject), " and then refuses");
+    case Symptom::grows: return who + "does not refuse a result that self cannot hold";
+    case Symptom::aliases_input:
+      return cat(who, "returns a view of ",
+                 operand_words(call, call.results[failure.subject].shares_storage_with),
+                 ", which its schema does not allow,");
+    case Symptom::not_returned:
+      return cat(who, "does not return ", operand_words(call, failure.subject));
+    case Symptom::version:
+      return cat(who, "does not move the version counter of ",
+                 operand_words(call, failure.subject));
+    case Symptom::unsafe_cast: return who + "accepts an unsafe cast";
+    case Symptom::refuses: return who + "refuses what functional accepts";
+    case Symptom::accepts: return who + "accepts what functional refuses";
+    case Symptom::special_value: break;
+  }
+  return "the sign of a zero, or which non-finite value comes back, depends on the layout or "
+         "variant";
+}
+
+// Strides can be unusual in ways that PyTorch does not call non-contiguous.
+std::string feature_words(const Feature& feature, const Call& call) {
+  for (size_t i = 0; i < call.operands.size() && feature.oddity == Oddity::noncontiguous; ++i) {
+    const View& view = call.operands[i].image->view();
+    if (operand_words(call, i) != feature.subject || view.strides == contiguous_strides(view.shape))
+      continue;
+    if (view.is_expanded()) return feature.subject + " has a stride of 0";
+    return view.is_contiguous() ? feature.subject + " has an unusual stride on a size-1 dimension"
+                                : describe(feature);
+  }
+  return describe(feature);
+}
+
+std::string message_words(const Call& call) {
+  std::string message = one_line(call.message);
+  if (message.size() <= kLongestMessage) return message;
+  size_t end = kLongestMessage;
+  while (end > 0 && (message[end] & 0xc0) == 0x80) --end;  // not inside a UTF-8 character
+  return message.substr(0, end) + "...";
+}
+
+std::string got_and_expected(const std::string& what, const std::string& got,
+                             const std::string& expected) {
+  return cat(what, "   got ", got, "   expected ", expected);
+}
+
+std::string comparison_detail(const Failure& failure, const std::string& name) {
+  const auto& results = failure.call->results;
+  const auto& references = failure.reference->results;
+  if (results.size() != references.size())
+    return got_and_expected(cat("len(", name, ")"), cat(results.size()), cat(references.size()));
+  const Array& got = results[failure.subject].values;
+  const Array& expected = references[failure.subject].values;
+  if (got.shape != expected.shape)
+    return got_and_expected(name + ".shape", to_text(got.shape), to_text(expected.shape));
+  if (failure.symptom == Symptom::dtype)
+    return got_and_expected(name + ".dtype", cat(info(got.dtype).name),
+                            cat(info(expected.dtype).name));
+  const std::string place =
+      got.shape.empty() ? name : name + to_text(unravel(failure.element, got.shape));
+  const std::string a = to_text(shortest(got.dtype, failure.got));
+  const std::string b = to_text(shortest(got.dtype, failure.expected));
+  return failure.reference_is_wrong ? got_and_expected(place, b, a) : got_and_expected(place, a, b);
+}
+
+}  // namespace
+
+std::string title_of(const Operator& op, const Failure& failure,
+                     const std::vector<Feature>& features) {
+  std::string title = cat(op.family, ": ", symptom_words(failure));
+  if (!features.empty()) {
+    title += " when " + join(features, " and ", [&](const Feature& feature) {
+               return feature_words(feature, *failure.call);
+             });
+  }
+  if (title.ends_with(',')) title.pop_back();
+  if (failure.call->input->device != "cpu") title += cat(" (", failure.call->input->device, ")");
+  return one_line(title);
+}
+
+std::string detail_of(const Failure& failure, const std::string& name) {
+  const Call& call = *failure.call;
+  switch (failure.symptom) {
+    case Symptom::shape:
+    case Symptom::dtype:
+    case Symptom::values:
+    case Symptom::stale:
+    case Symptom::unrepeatable:
+    case Symptom::special_value: return comparison_detail(failure, name);
+    case Symptom::assertion:
+    case Symptom::refuses:
+    case Symptom::changed_by_refusal: return "raises: " + message_words(call);
+    case Symptom::accepts: return "functional raises: " + message_words(*failure.reference);
+    case Symptom::runaway: return cat("asks for ", call.bytes_asked >> 20, " MiB");
+    case Symptom::stray_write: return name + " is overwritten";
+    case Symptom::grows:
+    case Symptom::unsafe_cast: return "returns, where an error is expected";
+    default: return "";
+  }
+}
+
+}  // namespace opfuzz

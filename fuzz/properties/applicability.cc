@@ -1,0 +1,109 @@
+#include "fuzz/properties/applicability.h"
+
+#include <algorithm>
+
+namespace opfuzz {
+namespace {
+
+// The results that the plain call returned, and did not write to one of its arguments.
+std::span<const Result> fresh_results(const Call& plain) {
+  const auto end = std::find_if(plain.results.begin(), plain.results.end(),
+                                [](const Result& r) { return r.operand >= 0; });
+  return {plain.results.data(), static_cast<size_t>(end - plain.results.begin())};
+}
+
+// Whether `test(self, result)` holds for any tensor that the in-place variant puts a result in.
+template <class Test>
+bool any_target(const Variant& variant, const Call& plain, Test test) {
+  const std::span<const Result> results = fresh_results(plain);
+  size_t next = 0;
+  bool found = false;
+  for (const size_t parameter : variant.written) {
+    for_each_tensor(plain.input->arguments[parameter], [&](size_t i) {
+      if (next < results.size())
+        found = test(plain.input->tensors[i], results[next++].values) || found;
+    });
+  }
+  return found;
+}
+
+std::string_view inplace_obstacle(const Variant& variant, const Operator& op, const Call& plain) {
+  if (!op.traits.changes_view &&
+      any_target(variant, plain, [](const View& self, const Array& result) {
+        return self.shape != result.shape;
+      })) {
+    return "self does not have the result's shape";
+  }
+  const bool unsafe = any_target(variant, plain, [](const View& self, const Array& result) {
+    return !casts_safely(result.dtype, self.dtype);
+  });
+  return unsafe && !plain.input->refusals ? "calls that are expected to refuse are only sampled"
+                                          : "";
+}
+
+std::string_view overload_obstacle(const Variant& variant, const Case& input) {
+  if (input.tensors.empty()) return "no tensor gives the scalar a dtype";
+  const DType dtype = input.tensors[0].dtype;
+  for (const Slot& slot : variant.slots) {
+    const auto* number = slot.source == Slot::Source::scalar_as_tensor
+                             ? input.arguments[slot.parameter].get<Number>()
+                             : nullptr;
+    if (number == nullptr) continue;
+    const Number held = rounded(dtype, *number);
+    // A large integer can change in a conversion to double, which would hide that it does not fit.
+    const bool fits = category(*number) <= info(dtype).category &&
+                      (identical(held, *number) || (as_complex(held) == as_complex(*number) &&
+                                                    magnitude(as_complex(held)) < 0x1p53));
+    if (!fits) return "the scalar does not fit the tensor's dtype";
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string_view obstacle_to(const Variant& variant, const Operator& op, const Call& plain) {
+  if (variant.form == op.variants[0].form) return {};
+  if (variant.form == Form::overload) return overload_obstacle(variant, *plain.input);
+  if (std::ranges::any_of(fresh_results(plain),
+                          [](const Result& r) { return r.kind != Result::Kind::tensor; })) {
+    return "a result is not a dense tensor";
+  }
+  return variant.form == Form::inplace ? inplace_obstacle(variant, op, plain) : "";
+}
+
+bool would_grow(const Variant& variant, const Operator& op, const Call& plain) {
+  return variant.form == Form::inplace && !op.traits.changes_view &&
+         any_target(variant, plain, [](const View& self, const Array& result) {
+           return self.shape != result.shape && broadcasts_to(self.shape, result.shape);
+         });
+}
+
+std::optional<DType> requested_dtype(const Operator& op, const Case& input) {
+  for (size_t i = 0; i < op.signature.size(); ++i) {
+    const auto* name = input.arguments[i].get<std::string>();
+    if (op.signature[i].type == Type::dtype && name != nullptr) return find_dtype(*name);
+  }
+  return std::nullopt;
+}
+
+SmallVector<View, 2> destination_views(const Variant& variant, const Operator& op,
+                                       const Call& plain) {
+  const Case& input = *plain.input;
+  SmallVector<View, 2> views;
+  if (!plain.returned()) {
+    const DType dtype = requested_dtype(op, input).value_or(
+        input.tensors.empty() ? DType::float32 : input.tensors[0].dtype);
+    views.resize(std::ranges::count(variant.slots, Slot::Source::destination, &Slot::source),
+                 plain_view(dtype, {0}));
+    return views;
+  }
+  const bool resized = input.destination.kind == Destination::Kind::empty;
+  for (const Result& result : fresh_results(plain)) {
+    const DType dtype =
+        views.empty() ? input.destination.dtype.value_or(result.values.dtype) : result.values.dtype;
+    views.push_back(plain_view(dtype, resized ? Dims{0} : result.values.shape));
+  }
+  return views;
+}
+
+}  // namespace opfuzz

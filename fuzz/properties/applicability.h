@@ -1,0 +1,21 @@
+// Which variants a case can be put to, given what its plain call returned.
+#pragma once
+
+#include "ops/operator.h"
+
+namespace opfuzz {
+
+// Why the variant's result would not be comparable with the plain call's; empty if it would be.
+std::string_view obstacle_to(const Variant& variant, const Operator& op, const Call& plain);
+
+// Whether the in-place variant would have to broadcast `self` to hold the result.
+bool would_grow(const Variant& variant, const Operator& op, const Call& plain);
+
+// Plain views of what `out=` is given. Where the plain call refused, they are empty and guessed.
+SmallVector<View, 2> destination_views(const Variant& variant, const Operator& op,
+                                       const Call& plain);
+
+// The dtype that the case's `dtype` argument asks for, if it has one.
+std::optional<DType> requested_dtype(const Operator& op, const Case& input);
+
+}  // namespace opfuzz

@@ -1,0 +1,257 @@
+#include "fuzz/properties/compare.h"
+
+#include <algorithm>
+
+#include "fuzz/properties/applicability.h"
+#include "fuzz/properties/hazards.h"
+#include "fuzz/properties/second_opinion.h"
+
+namespace opfuzz {
+namespace {
+
+constexpr double kFewUlps = 4;
+// Fewer copies than this could be chance, as when a norm is taken of one element.
+constexpr size_t kConvincingCopies = 4;
+
+enum class Gap : uint8_t {
+  none,
+  special,  // only the sign of a zero, or which non-finite value
+  near,     // within a few ulps
+  far,
+};
+
+Gap gap_between(const Number& got, const Number& expected, double epsilon) {
+  if (identical(got, expected)) return Gap::none;
+  if (category(got) < Category::floating) return Gap::far;
+  const Complex a = as_complex(got);
+  const Complex b = as_complex(expected);
+  if (is_finite(a) != is_finite(b)) return Gap::far;
+  if (!is_finite(a) || a == b) return Gap::special;
+  return magnitude(a - b) <= kFewUlps * epsilon * magnitude(b) ? Gap::near : Gap::far;
+}
+
+bool is_dense(const Result& result) {
+  return result.kind == Result::Kind::tensor || result.kind == Result::Kind::number;
+}
+
+DType coarser(DType a, DType b) { return info(b).epsilon > info(a).epsilon ? b : a; }
+
+bool has_odd_layout(const Call& call) {
+  return std::any_of(call.operands.begin(), call.operands.end(),
+                     [](const Operand& o) { return !o.image->view().is_plain(); });
+}
+
+// Looks at the elements, once a comparison of the bytes has found a difference.
+class Comparison {
+ public:
+  Comparison(Trial& trial, const Call& got, const Call& expected, Relation relation)
+      : trial_(trial),
+        traits_(trial.op().traits),
+        got_(got),
+        expected_(expected),
+        relation_(relation) {
+    for (const Tensor& tensor : trial.input().tensors) coarsest_ = coarser(coarsest_, tensor.dtype);
+    for (size_t r = 0; r < got.results.size(); ++r) {
+      coarsest_ = coarser(coarser(coarsest_, got.results[r].values.dtype),
+                          expected.results[r].values.dtype);
+    }
+  }
+
+  Verdict run() {
+    if (!traits_.unspecified_values.empty()) return skipped(traits_.unspecified_values);
+    if (got_.drew_random_numbers && relation_ != Relation::same_call &&
+        (relation_ == Relation::other_formula || has_odd_layout(got_) ||
+         got_.input != expected_.input)) {
+      return skipped("random results are compared only on equal layouts and dtypes");
+    }
+    std::optional<Verdict> doubt;
+    for (size_t r = 0; r < got_.results.size(); ++r) {
+      Verdict verdict = compare_result(r);
+      if (verdict.is_failed() && verdict.failure->symptom != Symptom::special_value) return verdict;
+      if (!verdict.is_held() && (!doubt || verdict.is_failed())) doubt = std::move(verdict);
+    }
+    return doubt.value_or(held());
+  }
+
+ private:
+  Verdict compare_result(size_t r) {
+    const Array& got = got_.results[r].values;
+    const Array& uncast = expected_.results[r].values;
+    if (!is_dense(got_.results[r]) || (got.dtype == uncast.dtype && got.same_bytes(uncast)))
+      return held();
+    const Array expected = got.dtype == uncast.dtype ? uncast : converted(uncast, got.dtype);
+    const double epsilon = info(coarser(got.dtype, uncast.dtype)).epsilon;
+    std::optional<Failure> special;
+    std::string_view doubt;
+    for (int64_t i = 0; i < got.count(); ++i) {
+      Failure failure{Symptom::values, &got_, &expected_, r, i, got.at(i), expected.at(i)};
+      const Gap gap = gap_between(failure.got, failure.expected, epsilon);
+      if (gap == Gap::special && !special) special = failure;
+      if (gap < Gap::near) continue;
+      if (gap == Gap::near && !moves_data()) continue;
+      const std::string_view reason = excuse(failure);
+      if (!reason.empty()) {
+        doubt = reason;
+      } else if (gap == Gap::near || exceeds_allowance(failure)) {
+        return failed(failure);
+      }
+    }
+    // Where elements mix, the order of the terms decides a zero's sign and which non-finite value
+    // wins.
+    if (special && traits_.elementwise && doubt.empty() && relation_ != Relation::other_formula &&
+        general_excuse().empty()) {
+      special->symptom = Symptom::special_value;
+      return failed(*special);
+    }
+    return doubt.empty() ? held() : skipped(doubt);
+  }
+
+  const Hazards& hazards() {
+    return hazards_ ? *hazards_ : hazards_.emplace(trial_.op(), trial_.input());
+  }
+  const SecondOpinion& opinion() {
+    return opinion_ ? *opinion_ : opinion_.emplace(trial_, coarsest_);
+  }
+  size_t copies() { return copies_ ? *copies_ : copies_.emplace(copied_elements(trial_)); }
+
+  // Moved data must match exactly. An elementwise operator may compute the identity by chance.
+  bool moves_data() {
+    return relation_ != Relation::other_formula && !traits_.elementwise &&
+           copies() >= kConvincingCopies;
+  }
+
+  // Why no difference between the two calls would prove anything.
+  std::string_view general_excuse() {
+    if (general_excuse_) return *general_excuse_;
+    std::string_view& reason = general_excuse_.emplace(traits_.not_unique);
+    if (reason.empty() && hazards().duplicate_indices) reason = traits_.duplicate_indices;
+    if (reason.empty() && relation_ != Relation::same_call) {
+      const Call& repeat = trial_.plain_again(!trial_.input().poison);
+      if (!repeat.returned() ||
+          compare(trial_, repeat, trial_.plain(), Relation::same_call).is_failed()) {
+        reason = "the plain call does not repeat its own result";
+      }
+    }
+    return reason;
+  }
+
+  bool may_cast_to(DType dtype) const {
+    const Case& input = trial_.input();
+    return requested_dtype(trial_.op(), input) == dtype || relation_ == Relation::other_formula ||
+           std::ranges::any_of(input.tensors,
+                               [&](const Tensor& tensor) { return tensor.dtype == dtype; });
+  }
+
+  bool may_overflow(const Failure& failure) {
+    // With one or two operands there is no other order of operations to overflow in.
+    if (traits_.elementwise && hazards().operands <= 2 && relation_ != Relation::other_formula)
+      return false;
+    const Complex a = as_complex(failure.got);
+    const Complex b = as_complex(failure.expected);
+    if (is_finite(a) && is_finite(b) && a != 0.0 && b != 0.0) {
+      return hazards().pair_may_overflow(real_dtype(coarsest_) == DType::float64 ? DType::float64
+                                                                                 : DType::float32);
+    }
+    return traits_.elementwise ? hazards().pair_may_overflow(coarsest_)
+                               : hazards().product_may_overflow(coarsest_);
+  }
+
+  // Why this element's difference proves nothing; empty if it may.
+  std::string_view excuse(const Failure& failure) {
+    if (!general_excuse().empty()) return general_excuse();
+    const DType dtype = got_.results[failure.subject].values.dtype;
+    if (hazards().cast_is_undefined(dtype) && may_cast_to(dtype))
+      return "a float is out of range for a cast to an integer";
+    // The same code on the same values has no other order or path to take.
+    if (relation_ == Relation::same_call && trial_.input().threads == 1) return {};
+    const bool selects = !traits_.elementwise && is_inexact(dtype) && copies() > 0;
+    if (is_inexact(coarsest_) && !selects) {
+      if (hazards().non_finite && !traits_.elementwise)
+        return "an operator that mixes elements has a non-finite input";
+      if (may_overflow(failure)) return "an intermediate value may overflow or underflow";
+    }
+    if (moves_data() && is_inexact(dtype)) return {};
+    const SecondOpinion::Element& element = opinion().at(failure.subject, failure.element);
+    const bool both_finite =
+        is_finite(as_complex(failure.got)) && is_finite(as_complex(failure.expected));
+    const bool decided_by_last_bit =
+        both_finite ? std::isinf(element.allowed) || (!is_inexact(dtype) && element.allowed > 0)
+                    : element.at_edge;
+    if (decided_by_last_bit || is_unstable(failure, element))
+      return "the result is ill-conditioned or not unique";
+    return {};
+  }
+
+  // Within the allowance, but the allowance leaves no digit to check.
+  static bool is_unstable(const Failure& failure, const SecondOpinion::Element& element) {
+    const Complex expected = as_complex(failure.expected);
+    const double distance = std::abs(as_complex(failure.got) - expected);
+    return distance <= element.allowed && distance > std::abs(expected) / 4;
+  }
+
+  bool exceeds_allowance(Failure& failure) {
+    if (category(failure.got) < Category::floating || moves_data()) return true;
+    const SecondOpinion::Element& element = opinion().at(failure.subject, failure.element);
+    const Complex got = as_complex(failure.got);
+    const Complex expected = as_complex(failure.expected);
+    if (std::abs(got - expected) <= element.allowed ||
+        rounds_to_infinity(got, expected, element.allowed))
+      return false;
+    failure.allowed = element.allowed;
+    for (int64_t i = 0; i < got_.results[failure.subject].values.count(); ++i) {
+      failure.most_allowed =
+          std::max(failure.most_allowed, opinion().at(failure.subject, i).allowed);
+    }
+    if (element.precise && relation_ == Relation::same_function) {
+      // Higher precision may well share the plain call's fault, so this only ever speaks against
+      // it.
+      failure.reference_is_wrong = std::abs(got - *element.precise) <= element.allowed / 2;
+    }
+    return true;
+  }
+
+  // One is infinite, and the other as near to the largest finite value as it is allowed to err.
+  bool rounds_to_infinity(Complex a, Complex b, double allowed) const {
+    if (is_finite(a)) std::swap(a, b);
+    return !is_finite(a) && !is_nan(a) && is_finite(b) &&
+           magnitude(b) + allowed >= info(coarsest_).highest;
+  }
+
+  Trial& trial_;
+  const Traits& traits_;
+  const Call& got_;
+  const Call& expected_;
+  Relation relation_;
+  DType coarsest_ = DType::boolean;
+  std::optional<Hazards> hazards_;
+  std::optional<SecondOpinion> opinion_;
+  std::optional<size_t> copies_;
+  std::optional<std::string_view> general_excuse_;
+};
+
+}  // namespace
+
+Verdict compare(Trial& trial, const Call& got, const Call& expected, Relation relation) {
+  if (got.results.size() != expected.results.size())
+    return failed({Symptom::shape, &got, &expected});
+  bool same_bytes = true;
+  bool any_dense = false;
+  for (size_t r = 0; r < got.results.size(); ++r) {
+    const Result& a = got.results[r];
+    const Result& b = expected.results[r];
+    if (a.kind != b.kind) return skipped("a result is not a dense tensor");
+    if (!is_dense(a)) continue;
+    any_dense = true;
+    if (a.values.shape != b.values.shape) return failed({Symptom::shape, &got, &expected, r});
+    const bool same_dtype = a.values.dtype == b.values.dtype;
+    if (!same_dtype && relation != Relation::other_formula)
+      return failed({Symptom::dtype, &got, &expected, r});
+    same_bytes = same_bytes && same_dtype && a.values.same_bytes(b.values);
+  }
+  if (!any_dense)
+    return skipped(got.results.empty() ? "the call gives no result"
+                                       : "a result is not a dense tensor");
+  return same_bytes ? held() : Comparison(trial, got, expected, relation).run();
+}
+
+}  // namespace opfuzz

@@ -1,0 +1,60 @@
+#include "fuzz/properties/properties.h"
+
+#include <algorithm>
+
+#include "generators/text.h"
+
+namespace opfuzz {
+namespace {
+
+// The command line reserves these names.
+constexpr auto kNotBuilt =
+    std::to_array<std::string_view>({"lanes", "precision", "reference", "gradient", "meta",
+                                     "distribution", "device", "wrapper", "compile"});
+
+Verdict check_one(Trial& trial, const Property& property) {
+  const Call& plain = trial.plain();
+  if (!plain.returned()) {
+    if (property.check_rejected == nullptr) return rejected();
+    Verdict verdict = property.check_rejected(trial);
+    return verdict.is_failed() ? verdict : rejected();
+  }
+  const std::string_view obstacle = property.obstacle_for(trial.op());
+  return obstacle.empty() ? property.check(trial) : skipped(obstacle);
+}
+
+}  // namespace
+
+PropertySet parse_properties(const std::vector<std::string>& names) {
+  if (names.empty()) return PropertySet().set();
+  std::vector<std::string> known;
+  known.reserve(kProperties.size());
+  for (const Property& property : kProperties) known.emplace_back(property.name);
+  PropertySet chosen;
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(known, name);
+    if (found != known.end()) {
+      chosen.set(found - known.begin());
+    } else if (std::ranges::count(kNotBuilt, name) > 0) {
+      throw InputError(
+          cat("this release does not have the property ", name, "; it has ", join(known, ", ")));
+    } else {
+      const std::string hint = suggestion(name, known);
+      throw InputError(cat("unknown property ", quote(name),
+                           hint.empty() ? "; the properties are " + join(known, ", ") : hint));
+    }
+  }
+  return chosen;
+}
+
+PropertyVerdicts check_all(Trial& trial, PropertySet chosen) {
+  PropertyVerdicts verdicts;
+  // `crash` goes last, since it looks at the calls that the others have made.
+  for (size_t k = 1; k <= kProperties.size(); ++k) {
+    const size_t p = (kCrashProperty + k) % kProperties.size();
+    if (chosen[p]) verdicts[p] = check_one(trial, kProperties[p]);
+  }
+  return verdicts;
+}
+
+}  // namespace opfuzz

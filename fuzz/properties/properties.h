@@ -1,0 +1,55 @@
+// The properties. Each is one function, in the file of its name.
+#pragma once
+
+#include <bitset>
+
+#include "fuzz/properties/trial.h"
+
+namespace opfuzz {
+
+// Each is called only on a case whose plain call returned, except where its row below says so.
+Verdict check_crash(Trial& trial);
+Verdict check_layout(Trial& trial);
+Verdict check_broadcast(Trial& trial);
+Verdict check_variants(Trial& trial);
+Verdict check_memory(Trial& trial);
+
+Verdict check_refusal_does_not_crash(Trial& trial);
+Verdict check_variants_refuse_alike(Trial& trial);
+
+// Why the property can never check the operator; empty if it can.
+std::string_view layout_obstacle(const Operator& op);
+std::string_view broadcast_obstacle(const Operator& op);
+std::string_view variants_obstacle(const Operator& op);
+
+struct Property {
+  std::string_view name;
+  Verdict (*check)(Trial&);
+  Verdict (*check_rejected)(Trial&) = nullptr;  // for a case whose plain call refused
+  std::string_view (*obstacle)(const Operator&) = nullptr;
+
+  std::string_view obstacle_for(const Operator& op) const {
+    return obstacle != nullptr ? obstacle(op) : "";
+  }
+};
+
+// Where several properties show one symptom, the first of them is the finding's.
+inline constexpr auto kProperties = std::to_array<Property>({
+    {"crash", check_crash, check_refusal_does_not_crash},
+    {"layout", check_layout, nullptr, layout_obstacle},
+    {"broadcast", check_broadcast, nullptr, broadcast_obstacle},
+    {"variants", check_variants, check_variants_refuse_alike, variants_obstacle},
+    {"memory", check_memory},
+});
+inline constexpr size_t kCrashProperty = 0;
+
+using PropertySet = std::bitset<kProperties.size()>;
+
+// No names mean all properties. Throws InputError, with a suggestion.
+PropertySet parse_properties(const std::vector<std::string>& names);
+
+// Only the entries of `chosen` mean anything.
+using PropertyVerdicts = std::array<Verdict, kProperties.size()>;
+PropertyVerdicts check_all(Trial& trial, PropertySet chosen);
+
+}  // namespace opfuzz

@@ -1,0 +1,258 @@
+#include "fuzz/properties/second_opinion.h"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "generators/edit.h"
+#include "generators/random.h"
+
+namespace opfuzz {
+namespace {
+
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+constexpr int kNudges = 6;
+// Random directions underestimate the worst one, and each of two results has its own error.
+constexpr double kMargin = 8;
+// However long a sum is, a result that has lost most of its digits is wrong.
+constexpr double kMostDrift = 0.25;
+
+double largest_finite(const Array& values) {
+  double largest = 0;
+  for (int64_t i = 0; i < values.count(); ++i) {
+    const Complex z = as_complex(values.at(i));
+    if (is_finite(z)) largest = std::max(largest, magnitude(z));
+  }
+  return largest;
+}
+
+// Each part of each inexact element becomes `change(part, largest magnitude in its tensor)`.
+template <class Change>
+Case with_changed_elements(Case input, Change change) {
+  for (Tensor& tensor : input.tensors) {
+    if (!is_inexact(tensor.dtype)) continue;
+    Array values = tensor.elements();
+    const double largest = largest_finite(values);
+    for (int64_t i = 0; i < values.count(); ++i) {
+      const Complex z = as_complex(values.at(i));
+      const double real = change(z.real(), largest);
+      values.set(i, Complex(real, is_complex(tensor.dtype) ? change(z.imag(), largest) : 0));
+    }
+    tensor = literal_tensor(values);
+  }
+  return input;
+}
+
+Case widened(Case input) {
+  for (const DTypeInfo& type : kDTypes) {
+    if (widest(type.dtype) != type.dtype)
+      input = with_dtype(std::move(input), type.dtype, widest(type.dtype));
+  }
+  return input;
+}
+
+bool is_comparable(const Call& a, const Call& b, size_t result) {
+  return a.returned() && a.results.size() == b.results.size() &&
+         a.results[result].values.shape == b.results[result].values.shape &&
+         a.results[result].values.count() == b.results[result].values.count();
+}
+
+// For each element of a result of `shape`, the largest input that may have gone into it.
+std::vector<double> input_scales(const Trial& trial, const Dims& shape) {
+  std::vector<double> scales(element_count(shape), 0);
+  double common = 0;
+  for (const Tensor& tensor : trial.input().tensors) {
+    if (!trial.op().traits.elementwise || !broadcasts_to(tensor.shape, shape)) {
+      if (is_inexact(tensor.dtype))
+        common = std::max(common, largest_finite(tensor.distinct_elements()));
+      continue;
+    }
+    const Array values = expanded(tensor.elements(), shape);
+    for (int64_t i = 0; i < values.count(); ++i) {
+      const Complex z = as_complex(values.at(i));
+      if (is_finite(z)) scales[i] = std::max(scales[i], magnitude(z));
+    }
+  }
+  for (double& scale : scales) scale = std::max(scale, common);
+  return scales;
+}
+
+}  // namespace
+
+SecondOpinion::SecondOpinion(Trial& trial, DType coarsest)
+    : trial_(trial), plain_(trial.plain()), epsilon_(info(coarsest).epsilon), coarsest_(coarsest) {
+  for (const Result& result : plain_.results) results_.emplace_back(result.values.count());
+  find_ties();
+  if (!is_inexact(coarsest)) return;
+
+  const Case same = with_plain_layouts(trial.input());
+  const Case wide = widened(same);
+  const Call& precise = wide != same ? trial.derive(wide).plain() : plain_;
+  const bool has_wider =
+      &precise != &plain_ && precise.returned() && precise.results.size() == plain_.results.size();
+  for (size_t r = 0; r < results_.size() && has_wider; ++r) {
+    if (!is_comparable(precise, plain_, r)) continue;
+    for (size_t i = 0; i < results_[r].size(); ++i)
+      results_[r][i].precise = as_complex(precise.results[r].values.at(static_cast<int64_t>(i)));
+  }
+  measure_sensitivity(has_wider ? wide : same, has_wider ? precise : plain_);
+  allow_for_rounding(has_wider ? wide : same, has_wider ? precise : plain_);
+}
+
+void SecondOpinion::measure_sensitivity(const Case& wide, const Call& centre) {
+  Random random(1);
+  // An operator that mixes elements is at best stable against errors of the size of the largest.
+  const int nudges = trial_.op().traits.elementwise ? kNudges : 2 * kNudges;
+  for (int k = 0; k < nudges; ++k) {
+    // The first two go all one way, so that a single input is sure to move both ways.
+    const auto step = [&] {
+      return (k < 2 ? 2 * k - 1 : random.sign()) * (1 + random.unit()) * epsilon_;
+    };
+    Case nudged = with_changed_elements(wide, [&](double part, double largest) {
+      return part + step() * (k < kNudges ? (std::isfinite(part) ? part : 0)
+                                          : (largest > 0 ? largest : 1));
+    });
+    for_each_number(nudged, [&](Number& number) {
+      if (category(number) == Category::floating &&
+          !identical(rounded(real_dtype(coarsest_), number), number)) {
+        number = as_real(number) * (1 + step());
+      }
+    });
+    const Call& moved = trial_.derive(std::move(nudged)).plain();
+    for (size_t r = 0; r < results_.size(); ++r) {
+      const bool comparable = is_comparable(moved, centre, r) && is_comparable(centre, plain_, r);
+      for (size_t i = 0; i < results_[r].size(); ++i) {
+        Element& element = results_[r][i];
+        if (!comparable) {
+          // A refusal marks the edge of the domain; another shape, an answer that hangs on the last
+          // bit.
+          element.at_edge = true;
+          if (moved.returned()) element.allowed = kUnbounded;
+          continue;
+        }
+        const Complex a = as_complex(moved.results[r].values.at(static_cast<int64_t>(i)));
+        const Complex b = as_complex(centre.results[r].values.at(static_cast<int64_t>(i)));
+        if (is_finite(a) && is_finite(b))
+          element.allowed = std::max(element.allowed, kMargin * std::abs(a - b));
+        element.at_edge = element.at_edge || is_finite(a) != is_finite(b);
+      }
+    }
+  }
+}
+
+// Integers cannot move by an ulp. As floats they can, which shows the indices that a tie decides.
+void SecondOpinion::find_ties() {
+  const Case& input = trial_.input();
+  if (input.tensors.empty() || is_inexact(input.tensors[0].dtype) || trial_.op().traits.elementwise)
+    return;
+  Case floats = with_plain_layouts(input);
+  floats.tensors[0] = retyped(floats.tensors[0], DType::float64);
+  Random random(2);
+  for (int k = 0; k < 2 * kNudges; ++k) {
+    const Call& moved =
+        trial_
+            .derive(with_changed_elements(floats,
+                                          [&](double part, double) {
+                                            return part + (random.unit() - 0.5) * 1e-3 *
+                                                              std::max(std::abs(part) * 1e-9, 1.0);
+                                          }))
+            .plain();
+    if (!moved.returned()) return;
+    for (size_t r = 0; r < results_.size(); ++r) {
+      if (!is_comparable(moved, plain_, r) || moved.results[r].values.dtype != DType::int64)
+        continue;
+      for (int64_t i = 0; i < std::ssize(results_[r]); ++i) {
+        if (moved.results[r].values.at(i) != plain_.results[r].values.at(i))
+          results_[r][i].allowed = kUnbounded;
+      }
+    }
+  }
+}
+
+// Where the plain call itself loses digits near these inputs, it subtracts rounded intermediates.
+std::vector<std::vector<bool>> SecondOpinion::find_cancellation() {
+  std::vector<std::vector<bool>> found;
+  found.reserve(results_.size());
+  for (const auto& elements : results_) found.emplace_back(elements.size(), false);
+  Random random(3);
+  for (int k = 0; k < kNudges; ++k) {
+    const Case near = with_changed_elements(
+        with_plain_layouts(trial_.input()),
+        [&](double part, double) { return part * (1 + (random.unit() - 0.5) / 16); });
+    const Call& narrow = trial_.derive(near).plain();
+    const Call& wide = trial_.derive(widened(near)).plain();
+    for (size_t r = 0; r < results_.size(); ++r) {
+      if (!is_comparable(narrow, plain_, r) || !is_comparable(wide, plain_, r)) continue;
+      for (int64_t i = 0; i < std::ssize(results_[r]); ++i) {
+        const Complex exact = as_complex(wide.results[r].values.at(i));
+        if (std::abs(as_complex(narrow.results[r].values.at(i)) - exact) >
+            2 * epsilon_ * std::abs(exact))
+          found[r][i] = true;
+      }
+    }
+  }
+  return found;
+}
+
+void SecondOpinion::allow_for_rounding(const Case& wide, const Call& centre) {
+  const bool elementwise = trial_.op().traits.elementwise;
+  // With nothing wider to measure against, cancellation has to be assumed.
+  const bool measurable = elementwise && &centre != &plain_;
+  const auto cancels = measurable ? find_cancellation() : std::vector<std::vector<bool>>();
+  // On magnitudes, a sum of products gives the sum of its terms' magnitudes.
+  const Call* terms = elementwise
+                          ? nullptr
+                          : &trial_
+                                 .derive(with_changed_elements(
+                                     wide, [](double part, double) { return std::abs(part); }))
+                                 .plain();
+  const double accumulator = std::min(epsilon_, info(DType::float32).epsilon);
+  const double drift =
+      std::min(static_cast<double>(trial_.input().largest_tensor()) * accumulator, kMostDrift) +
+      kMargin * epsilon_;
+
+  for (size_t r = 0; r < results_.size(); ++r) {
+    const Array& values = plain_.results[r].values;
+    if (!is_inexact(values.dtype) || values.count() == 0) continue;
+    const std::vector<double> scales = input_scales(trial_, values.shape);
+    const double norm = elementwise ? 0 : largest_finite(values);
+    for (int64_t i = 0; i < values.count(); ++i) {
+      const Complex value = as_complex(values.at(i));
+      const double own = std::max(norm, is_finite(value) ? std::abs(value) : 0);
+      const double scale = !measurable || cancels[r][i] ? std::max(own, scales[i]) : own;
+      double& allowed = results_[r][i].allowed;
+      // Some kernels flush subnormals to zero.
+      allowed += kMargin * epsilon_ * scale + info(coarsest_).smallest_normal;
+      if (terms == nullptr || !is_comparable(*terms, plain_, r)) continue;
+      const Complex sum = as_complex(terms->results[r].values.at(i));
+      if (is_finite(sum)) allowed += drift * std::abs(sum);
+    }
+  }
+}
+
+size_t copied_elements(Trial& trial) {
+  Random random(4);
+  const Case generic =
+      with_changed_elements(widened(with_plain_layouts(trial.input())),
+                            [&](double, double) { return random.sign() * (0.25 + random.unit()); });
+  std::set<std::pair<double, double>> inputs;
+  std::set<std::pair<double, double>> copies;
+  for (const Tensor& tensor : generic.tensors) {
+    for (int64_t i = 0; i < tensor.pattern_size(); ++i) {
+      const Complex z = as_complex(tensor.pattern_at(i));
+      if (is_inexact(tensor.dtype)) inputs.emplace(z.real(), z.imag());
+    }
+  }
+  const Call& call = trial.derive(generic).plain();
+  for (const Result& result : call.results) {
+    for (int64_t i = 0; i < result.values.count() && is_inexact(result.values.dtype); ++i) {
+      const Complex z = as_complex(result.values.at(i));
+      if (z == 0.0) continue;
+      if (is_nan(z) || !inputs.contains({z.real(), z.imag()})) return 0;
+      copies.emplace(z.real(), z.imag());
+    }
+  }
+  return call.returned() ? copies.size() : 0;
+}
+
+}  // namespace opfuzz

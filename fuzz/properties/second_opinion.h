@@ -1,0 +1,40 @@
+// How far two correct results may differ, measured on the operator itself: by evaluating it in
+// higher precision, and again with its inputs moved by an ulp. docs/properties.md has the formula.
+#pragma once
+
+#include "fuzz/properties/trial.h"
+
+namespace opfuzz {
+
+class SecondOpinion {
+ public:
+  struct Element {
+    double allowed = 0;  // infinite where the answer is not unique
+    // A small change of the inputs changes whether the result is finite.
+    bool at_edge = false;
+    std::optional<Complex> precise;
+  };
+
+  // `coarsest` is the least precise dtype that either call may have computed in.
+  SecondOpinion(Trial& trial, DType coarsest);
+
+  const Element& at(size_t result, int64_t element) const { return results_[result][element]; }
+
+ private:
+  void measure_sensitivity(const Case& wide, const Call& centre);
+  void find_ties();
+  void allow_for_rounding(const Case& wide, const Call& centre);
+  std::vector<std::vector<bool>> find_cancellation();
+
+  Trial& trial_;
+  const Call& plain_;
+  double epsilon_;
+  DType coarsest_;
+  std::vector<std::vector<Element>> results_;
+};
+
+// How many distinct elements of its inputs the operator's floating results are copies of, on
+// generic values; 0 if any result is something else than such a copy, or zero.
+size_t copied_elements(Trial& trial);
+
+}  // namespace opfuzz

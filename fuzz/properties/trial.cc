@@ -1,0 +1,203 @@
+#include "fuzz/properties/trial.h"
+
+#include <algorithm>
+
+#include "fuzz/properties/applicability.h"
+
+namespace opfuzz {
+namespace {
+
+constexpr size_t kArenaBytes = size_t{256} << 10;
+// Room past the last operand, so that a short overrun stays inside the workspace.
+constexpr size_t kSlackBytes = size_t{64} << 10;
+// Results far larger than the inputs test nothing new, and are slow.
+constexpr int64_t kLeastAllocationLimit = int64_t{16} << 20;
+constexpr int64_t kBytesPerInputElement = 256;
+
+bool writes(const Variant& variant, const Case& input, size_t tensor) {
+  bool found = false;
+  for (const size_t parameter : variant.written) {
+    for_each_tensor(input.arguments[parameter], [&](size_t i) { found = found || i == tensor; });
+  }
+  return found;
+}
+
+}  // namespace
+
+Workspace::Workspace(Limits call_limits)
+    : limits(call_limits),
+      memory_(new std::byte[2 * kArenaBytes + 2 * kSlackBytes]),
+      records_(memory_.get(), kArenaBytes),
+      operands_(memory_.get() + kArenaBytes + kSlackBytes, kArenaBytes) {}
+
+void Workspace::reset() {
+  calls.clear();
+  records_.release();
+  operands_.release();
+}
+
+struct Trial::Derived {
+  Derived(const Operator& op, Case other, Workspace& workspace)
+      : input(std::move(other)), trial(op, input, workspace) {}
+  Case input;
+  Trial trial;
+};
+
+Trial::Trial(const Operator& op, const Case& input, Workspace& workspace)
+    : op_(op),
+      input_(input),
+      workspace_(workspace),
+      odd_inputs_(
+          op.traits.layout_is_meaning.empty() &&
+          std::ranges::any_of(input.tensors,
+                              [](const Tensor& t) { return t.same_as >= 0 || !t.is_plain(); })),
+      slots_(op.variants.size(), &workspace.records_),
+      tensors_(input.tensors.size(), &workspace.records_),
+      images_(&workspace.records_),
+      calls_(&workspace.records_) {}
+
+Trial::~Trial() = default;
+
+bool Trial::is_odd_for(const Variant& variant) const {
+  if (odd_inputs_ || variant.form != Form::out) return odd_inputs_;
+  return input_.destination.kind == Destination::Kind::input ||
+         input_.destination.layout != Layout{};
+}
+
+const Call& Trial::plain() {
+  if (plain_ == nullptr) plain_ = &plain_again(input_.poison);
+  return *plain_;
+}
+
+const Call& Trial::plain_again(bool poison) { return perform(op_.variants[0], {true, poison}); }
+
+const Attempt& Trial::given(const Variant& variant) {
+  std::optional<Attempt>& kept = slots_[variant.index].attempt;
+  if (!kept)
+    kept = variant.index == 0 && !odd_inputs_ ? Attempt{&plain()} : again(variant, input_.poison);
+  return *kept;
+}
+
+const Call* Trial::made(const Variant& variant) const {
+  const std::optional<Attempt>& kept = slots_[variant.index].attempt;
+  if (kept) return kept->call;
+  return variant.index == 0 ? plain_ : nullptr;
+}
+
+Attempt Trial::with_plain_layouts(const Variant& variant) {
+  return variant.index == 0 ? Attempt{&plain()} : attempt(variant, {true, input_.poison});
+}
+
+Attempt Trial::again(const Variant& variant, bool poison) {
+  return attempt(variant, {false, poison});
+}
+
+const Call& Trial::regardless(const Variant& variant) {
+  return perform(variant, {!plain().returned(), input_.poison});
+}
+
+Trial& Trial::derive(Case other) {
+  return derived_.emplace_back(std::make_unique<Derived>(op_, std::move(other), workspace_))->trial;
+}
+
+Attempt Trial::attempt(const Variant& variant, Arrangement arrangement) {
+  const std::string_view reason = obstacle_to(variant, op_, plain());
+  return reason.empty() ? Attempt{&perform(variant, arrangement)} : Attempt{nullptr, reason};
+}
+
+const Image& Trial::image(size_t tensor, Arrangement arrangement) {
+  const Tensor& source = input_.tensors[tensor];
+  PerTensor& kept = tensors_[tensor];
+  const Image*& slot = kept.images[(arrangement.plain ? 2 : 0) + (arrangement.poison ? 1 : 0)];
+  if (slot != nullptr) return *slot;
+  if (!arrangement.plain && source.is_plain())
+    return *(slot = &image(tensor, {true, arrangement.poison}));
+  if (!kept.values) kept.values = source.elements();
+  slot = &images_.emplace_front(
+      arrangement.plain ? plain_view(source.dtype, source.shape) : View(source), &*kept.values,
+      arrangement.poison, workspace_.records_);
+  return *slot;
+}
+
+void Trial::add_inputs(Call& call, Arrangement arrangement) {
+  arrangement.plain = arrangement.plain || !odd_inputs_;
+  for (size_t i = 0; i < input_.tensors.size(); ++i) {
+    const Tensor& tensor = input_.tensors[i];
+    const bool written = writes(*call.variant, input_, i);
+    const bool twice = !arrangement.plain && tensor.same_as >= 0;
+    const bool any_written = written || (twice && writes(*call.variant, input_, tensor.same_as));
+    // Only an elementwise operator can be expected to read what it is overwriting.
+    if (twice && (!any_written || (op_.traits.elementwise && !written && !tensor.is_expanded()))) {
+      call.operands.push_back(call.operands[tensor.same_as]);
+      call.operands.back().same_as = tensor.same_as;
+      continue;
+    }
+    // No operator can write to a stride of 0.
+    const bool plain =
+        arrangement.plain || (written && tensor.is_expanded() && !op_.traits.changes_view);
+    call.operands.push_back(
+        Operand::copy_of(image(i, {plain, arrangement.poison}), workspace_.operands_));
+    call.operands.back().written = written;
+  }
+}
+
+void Trial::add_operand(Call& call, const View& view, const Array* values) {
+  const Image& made = images_.emplace_front(view, values, call.poison, workspace_.records_);
+  call.operands.push_back(Operand::copy_of(made, workspace_.operands_));
+}
+
+void Trial::add_destinations(Call& call, Arrangement arrangement) {
+  const Destination& destination = input_.destination;
+  bool first = true;
+  for (View& view : destination_views(*call.variant, op_, plain())) {
+    const bool may_be_input = first && destination.kind == Destination::Kind::input &&
+                              !arrangement.plain && op_.traits.elementwise &&
+                              !input_.tensors.empty();
+    first = false;
+    const View* self = may_be_input ? &call.operands[0].image->view() : nullptr;
+    if (self != nullptr && self->dtype == view.dtype && self->shape == view.shape &&
+        !self->is_expanded()) {
+      call.operands[0].written = true;
+      call.operands.push_back(call.operands[0]);
+      call.operands.back().same_as = 0;
+      continue;
+    }
+    if (!arrangement.plain && destination.kind == Destination::Kind::fitting &&
+        destination.layout != Layout{}) {
+      View odd = destination.layout.view(view.dtype, view.shape);
+      if (odd.extent() <= call.allocation_limit) view = std::move(odd);
+    }
+    add_operand(call, view, nullptr);
+    call.operands.back().written = true;
+  }
+}
+
+void Trial::add_scalars(Call& call) {
+  for (const Slot& slot : call.variant->slots) {
+    if (slot.source != Slot::Source::scalar_as_tensor) continue;
+    const auto* number = input_.arguments[slot.parameter].get<Number>();
+    if (number == nullptr) continue;
+    Array value(input_.tensors[0].dtype, {});
+    value.set(0, *number);
+    add_operand(call, plain_view(value.dtype, {}), &value);
+  }
+}
+
+const Call& Trial::perform(const Variant& variant, Arrangement arrangement) {
+  Call& call = calls_.emplace_front();
+  call.variant = &variant;
+  call.input = &input_;
+  call.poison = arrangement.poison;
+  call.allocation_limit =
+      std::min(workspace_.limits.bytes,
+               kLeastAllocationLimit + kBytesPerInputElement * input_.largest_tensor());
+  add_inputs(call, arrangement);
+  if (variant.form == Form::out) add_destinations(call, arrangement);
+  if (variant.form == Form::overload) add_scalars(call);
+  if (workspace_.before_call) workspace_.before_call(call);
+  op_.perform(call);
+  workspace_.calls.push_back(&call);
+  return call;
+}
+
+}  // namespace opfuzz
