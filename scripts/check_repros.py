@@ -1,0 +1,88 @@
+"""Run the repros of opfuzz reports in plain Python: check_repros.py OUT_DIR...
+
+Prints `reproduced ID`, `fixed ID` or `broken ID: why` for each finding, and exits 0 only if all
+reproduce. PyTorch is imported once, and each repro runs in a fork of that process.
+"""
+
+import json
+import os
+import resource
+import runpy
+import signal
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+# Far above the alarm that a hang's repro sets for itself.
+CPU_SECONDS = 120
+
+
+def run_in_child(repro: Path, log: int) -> NoReturn:
+    os.dup2(log, sys.stdout.fileno())
+    os.dup2(log, sys.stderr.fileno())
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+    status = 0
+    try:
+        runpy.run_path(str(repro), run_name="__main__")
+    except SystemExit as ending:
+        status = ending.code if isinstance(ending.code, int) else int(ending.code is not None)
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def run(repro: Path) -> tuple[int, list[str]]:
+    """The exit status, negative for a signal, and the lines printed."""
+    with tempfile.TemporaryFile() as log:
+        sys.stdout.flush()
+        child = os.fork()
+        if child == 0:
+            run_in_child(repro, log.fileno())
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        log.seek(0)
+        return status, log.read().decode(errors="replace").splitlines()
+
+
+def judge(finding: dict[str, str], folder: Path) -> str:
+    status, lines = run(folder / finding["repro"])
+    if finding["kind"] == "hang":
+        reproduced = status == -signal.SIGALRM
+    elif finding["kind"] == "crash":
+        reproduced = status < 0 and -status not in (signal.SIGXCPU, signal.SIGKILL)
+    else:
+        reproduced = status == 1 and any(line.startswith("FAULT:") for line in lines)
+    if reproduced:
+        return f"reproduced {finding['id']}"
+    if status == 0:
+        return f"fixed {finding['id']}"
+    return f"broken {finding['id']}: status {status} {lines[-1][:200] if lines else ''}"
+
+
+def main(folders: list[str]) -> int:
+    if not folders:
+        print(__doc__, file=sys.stderr)
+        return 2
+    import torch  # noqa: F401, PLC0415
+
+    all_reproduce = True
+    for folder in map(Path, folders):
+        try:
+            report = json.loads((folder / "report.json").read_text())
+        except (OSError, ValueError) as error:
+            print(f"check_repros.py: cannot read the report in {folder}: {error}", file=sys.stderr)
+            return 2
+        for finding in report["findings"] + report.get("advice", []):
+            verdict = judge(finding, folder)
+            print(verdict)
+            all_reproduce &= verdict.startswith("reproduced")
+    return 0 if all_reproduce else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
