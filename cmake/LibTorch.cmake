@@ -80,3 +80,22 @@ endif()
 target_link_libraries(opfuzz_libtorch INTERFACE "${root}/lib/libtorch_cpu.so" "${root}/lib/libc10.so")
 # libtorch's own dependencies resolve through its run path, which the linker does not follow.
 target_link_options(opfuzz_libtorch INTERFACE LINKER:--allow-shlib-undefined)
+# DT_RPATH, unlike DT_RUNPATH, wins over an LD_LIBRARY_PATH that names another PyTorch.
+target_link_options(opfuzz_libtorch INTERFACE LINKER:--disable-new-dtags)
+
+# A conda prefix has a libstdc++ beside libtorch, which the run path would pick. Where the
+# compiler's is newer, opfuzz may need it, and libtorch works with it too.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.so.6
+                OUTPUT_VARIABLE ours OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(EXISTS "${ours}" AND EXISTS "${root}/lib/libstdc++.so.6")
+  file(REAL_PATH "${ours}" ours)
+  file(REAL_PATH "${root}/lib/libstdc++.so.6" theirs)
+  string(REGEX MATCH "[0-9][0-9.]*$" our_version "${ours}")
+  string(REGEX MATCH "[0-9][0-9.]*$" their_version "${theirs}")
+  if(our_version VERSION_GREATER their_version)
+    set(runtime "${PROJECT_BINARY_DIR}/runtime")
+    file(MAKE_DIRECTORY "${runtime}")
+    file(CREATE_LINK "${ours}" "${runtime}/libstdc++.so.6" SYMBOLIC)
+    target_link_options(opfuzz_libtorch INTERFACE "LINKER:-rpath,${runtime}")
+  endif()
+endif()
