@@ -141,12 +141,12 @@ Number draw_number(Choices& choices, DType dtype) {
                                               {Style::generic, 8},
                                               {Style::special, 11},
                                               {Style::wide, 3}});
-  if (style == Style::constant && !is_complex(dtype)) {
-    const double value = choices.pick(kCommon);
-    return rounded(widest(dtype), is_inexact(dtype) ? value : std::ceil(value));
-  }
-  Random random(choices.byte());
-  const Number value = rounded(dtype, draw_element(random, style, dtype, 0));
+  const unsigned choice = choices.byte();
+  const double common = kCommon[choice * kCommon.size() >> 8];
+  Random random(choice);
+  const Number value = style == Style::constant && !is_complex(dtype)
+      ? rounded(widest(dtype), is_inexact(dtype) ? common : std::ceil(common))
+      : rounded(dtype, draw_element(random, style, dtype, 0));
   return std::holds_alternative<uint64_t>(value) ? Number(as_integer(value)) : value;
 }
 

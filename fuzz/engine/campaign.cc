@@ -37,8 +37,8 @@ class KnownCases {
   void teach(Strand& strand, const std::string& device, Lane& lane) {
     for (const KnownFinding& known : session_.book.known()) {
       const Operator* op = catalog_.find(known.file.input.op);
-      if (op == nullptr || known.key.family != strand.op().family ||
-          !device.starts_with(known.key.device))
+      if (op == nullptr || known.finding.key.family != strand.op().family ||
+          !device.starts_with(known.finding.key.device))
         continue;
       if (checking_.insert(&known).second) results_[&known] = check(known, *op, lane);
       while (!results_.contains(&known) && !was_interrupted()) lane.pause();
@@ -55,12 +55,12 @@ class KnownCases {
       return std::nullopt;  // written for a release of the library with another schema
     }
     Examination examination{lane, op, session_.properties, session_.deadline};
-    std::optional<Finding> finding = recheck(examination, input, known.key);
+    std::optional<Finding> finding = recheck(examination, input, known.finding.key);
     if (finding) {
-      finding->key = known.key;
+      finding->key = known.finding.key;
       session_.book.add(*finding, op);
     } else if (session_.properties.all() && !is_over(session_)) {
-      session_.report.no_longer_failing.push_back(known.key.id());
+      session_.report.no_longer_failing.push_back(known.finding.key.id());
     }
     return finding;
   }

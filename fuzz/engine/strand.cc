@@ -196,7 +196,7 @@ void Strand::look_into(Suspect suspect, Lane& lane, Session& session) {
     return back_off(suspect.sighting);
   }
   const auto same_cause = [&](const Finding& other) {
-    return other.key.text() == finding->key.text() || other.key.subsumes(finding->key);
+    return other.subsumes(*finding);
   };
   if (std::ranges::any_of(findings_, same_cause) ||
       !finding->explains(*op_, suspect.input, suspect.sighting))

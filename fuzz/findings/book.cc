@@ -20,7 +20,7 @@ std::vector<KnownFinding> read_known_findings(const std::vector<fs::path>& paths
     for (const fs::path& path : files_under(root)) {
       if (path != root && path.extension() != ".toml") continue;
       CaseFile file = read_case(read_file(path, kMaxCaseFileBytes), path.string());
-      known.push_back({read_key(file), std::move(file)});
+      known.push_back({read_finding(file), std::move(file)});
     }
   }
   return known;
@@ -39,20 +39,19 @@ void Book::save(const Finding& finding) const {
       {{"case.toml", write_finding(finding)}, {finding.repro.file_name, finding.repro.source}});
 }
 
-const Finding& Book::add(Finding finding, const Operator& op) {
+void Book::add(Finding finding, const Operator& op) {
   const std::string text = finding.key.text();
   for (const KnownFinding& known : known_) {
-    if (known.key.text() != text && !known.key.subsumes(finding.key)) continue;
+    if (!known.finding.subsumes(finding)) continue;
     finding.known = true;
-    finding.known_reason = read_note(known.file, "reason");
+    finding.known_reason = known.finding.known_reason;
   }
-  // A case that was not fully shrunk has features that it may not need.
   for (const auto& [other_text, other] : entries_) {
-    if (other_text != text && other.finding.key.subsumes(finding.key)) return other.finding;
+    if (other_text != text && other.finding.subsumes(finding)) return;
   }
   std::erase_if(entries_, [&](const auto& other) {
     const Finding& narrower = other.second.finding;
-    if (other.first == text || !finding.key.subsumes(narrower.key)) return false;
+    if (other.first == text || !finding.subsumes(narrower)) return false;
     std::error_code ignored;
     fs::remove_all(out_ / folder_of(narrower), ignored);
     return true;
@@ -64,14 +63,15 @@ const Finding& Book::add(Finding finding, const Operator& op) {
   Entry& entry = place->second;
   std::vector<DType> dtypes;
   std::ranges::set_union(entry.finding.dtypes, fresh.finding.dtypes, std::back_inserter(dtypes));
-  const auto rank = [](const Entry& e) {
-    return std::tuple(e.finding.symptom, e.complexity, write_case(e.finding.input));
+  // A known finding must not hide a new one of the same key, in dtypes that it does not have.
+ const auto rank = [](const Entry& e) {
+    return std::tuple(e.finding.known, e.finding.symptom, e.complexity, write_case(e.finding.input));
   };
   if (rank(fresh) < rank(entry)) entry = std::move(fresh);
   entry.finding.dtypes = std::move(dtypes);
   save(entry.finding);
   if (is_first && on_finding) on_finding(entry.finding);
-  return entry.finding;
+  
 }
 
 std::vector<const Finding*> Book::findings() const {

@@ -10,8 +10,8 @@
 namespace opfuzz {
 
 struct KnownFinding {
-  Key key;
-  CaseFile file;
+  Finding finding;  // without its case, which only an operator can give meaning to
+ CaseFile file;
 };
 
 // Case files with a [finding] table, or folders of them. Throws InputError.
@@ -26,8 +26,7 @@ class Book {
   std::function<void(const Finding&)> on_finding;
 
   // Merges `finding` with any of the same cause, so that the order of arrival does not matter.
-  // Gives the finding that now stands for it.
-  const Finding& add(Finding finding, const Operator& op);
+  void add(Finding finding, const Operator& op);
 
   // The gravest first.
   std::vector<const Finding*> findings() const;

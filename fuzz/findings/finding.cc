@@ -5,6 +5,12 @@
 #include "generators/text.h"
 
 namespace opfuzz {
+namespace {
+
+// A wrong shape, dtype or value are equally good evidence.
+bool is_graver(Symptom a, Symptom b) { return a < b && b > Symptom::values; }
+
+}  // namespace
 
 std::optional<DType> leading_dtype(const Case& input) {
   return input.tensors.empty() ? std::nullopt : std::optional(input.tensors[0].dtype);
@@ -12,10 +18,19 @@ std::optional<DType> leading_dtype(const Case& input) {
 
 bool Finding::explains(const Operator& op, const Case& other, Sighting sighting) const {
   // A graver symptom of the same cause makes a better report.
-  if (sighting.symptom < symptom || !key.covers(op, other, sighting)) return false;
+  if (is_graver(sighting.symptom, symptom) || !key.covers(op, other, sighting)) return false;
   // With no feature to go by, another dtype may well be another fault.
   const auto dtype = leading_dtype(other);
   return !key.features.empty() || !dtype || std::ranges::count(dtypes, *dtype) > 0;
+}
+
+bool Finding::subsumes(const Finding& other) const {
+  if (!key.generalises(other.key)) return false;
+  if (!key.features.empty() || symptom == Symptom::special_value) return true;
+  // With no feature to go by, it has to be at least as grave, and to show in the other's dtypes.
+  const auto shows_in = [&](DType dtype) { return std::ranges::count(dtypes, dtype) > 0; };
+  if (other.key.features.empty()) return other.dtypes.empty() || std::ranges::any_of(other.dtypes, shows_in);
+  return !is_graver(other.symptom, symptom) && std::ranges::all_of(other.dtypes, shows_in);
 }
 
 std::string write_finding(const Finding& finding) {
@@ -25,7 +40,7 @@ std::string write_finding(const Finding& finding) {
   for (const DType dtype : finding.dtypes) dtypes.values.emplace_back(info(dtype).name);
   std::vector<Note> notes{{"title", {finding.title}},
                           {"family", {finding.key.family}},
-                          {"kind", {finding.key.kind}},
+                          {"kind", {finding.key.kind}}, {"symptom", {std::string(info(finding.symptom).name)}},
                           {"variant", {finding.key.variant}},
                           features,
                           dtypes};
@@ -33,35 +48,33 @@ std::string write_finding(const Finding& finding) {
   return write_case(finding.input, notes);
 }
 
-std::string read_note(const CaseFile& file, std::string_view name) {
-  const auto note = std::ranges::find(file.notes, name, &Note::key);
-  return note != file.notes.end() ? join(note->values, " ") : "";
-}
-
-Key read_key(const CaseFile& file) {
-  const auto require = [&](std::string_view name) -> const Note& {
+Finding read_finding(const CaseFile& file) {
+  Finding finding{.known = true};
+  // Calls `take` with each string under `name`, and gives what it throws the place in the file.
+  const auto read = [&](std::string_view name, bool required, auto take) {
     const auto note = std::ranges::find(file.notes, name, &Note::key);
-    if (note != file.notes.end()) return *note;
-    throw InputError(
-        cat(file.name, ":", file.notes.empty() ? file.operator_line : file.notes[0].line,
-            ": a known finding needs ", name,
-            " in its [finding] table; copy the case.toml that a run or `opfuzz shrink` wrote"));
-  };
-  Key key;
-  key.family = join(require("family").values, " ");
-  key.device = file.input.device.substr(0, file.input.device.find(':'));
-  key.kind = join(require("kind").values, " ");
-  key.variant = join(require("variant").values, " ");
-  const Note& features = require("features");
-  for (const std::string& text : features.values) {
     try {
-      key.features.push_back(parse_feature(text));
+      if (note != file.notes.end()) {
+        std::ranges::for_each(note->values, take);
+      } else if (required) {
+        throw InputError(cat("a known finding needs ", name, " in its [finding] table; copy the case.toml that a run or `opfuzz shrink` wrote"));
+      }
     } catch (const InputError& error) {
-      throw InputError(cat(file.name, ":", features.line, ": ", error.what()));
+      throw InputError(cat(file.name, ":", note != file.notes.end() ? note->line : file.operator_line, ": ", error.what()));
     }
-  }
+  };
+  Key& key = finding.key;
+  key.device = file.input.device.substr(0, file.input.device.find(':'));
+  read("family", true, [&](const std::string& text) { key.family = text; });
+  read("kind", true, [&](const std::string& text) { key.kind = text; });
+  read("variant", true, [&](const std::string& text) { key.variant = text; });
+  read("features", true, [&](const std::string& text) { key.features.push_back(parse_feature(text)); });
+  read("symptom", false, [&](const std::string& text) { finding.symptom = parse_symptom(text); });
+  read("dtypes", false, [&](const std::string& text) { finding.dtypes.push_back(parse_dtype(text)); });
+  read("reason", false, [&](const std::string& text) { finding.known_reason = text; });
   std::ranges::sort(key.features);
-  return key;
+  if (const auto own = leading_dtype(file.input); own && finding.dtypes.empty()) finding.dtypes = {*own};
+  return finding;
 }
 
 }  // namespace opfuzz

@@ -22,16 +22,16 @@ struct Finding {
 
   // Whether this finding explains the failure, so that it need not be shrunk again.
   bool explains(const Operator& op, const Case& other, Sighting sighting) const;
+  // Whether `other` is this fault again, perhaps with a condition that it did not need.
+  bool subsumes(const Finding& other) const;
   bool is_new() const { return !known && !advice; }
 };
 
 // The text of the finding's case file.
 std::string write_finding(const Finding& finding);
 
-// The key that a case file's [finding] table holds. Throws InputError if it has none.
-Key read_key(const CaseFile& file);
-// The one string that the [finding] table holds under `name`, or nothing.
-std::string read_note(const CaseFile& file, std::string_view name);
+// What a case file's [finding] table says: the key, symptom, dtypes and reason. Throws InputError.
+Finding read_finding(const CaseFile& file);
 
 // The dtype that a finding's list of dtypes varies: that of the first tensor.
 std::optional<DType> leading_dtype(const Case& input);

@@ -59,9 +59,9 @@ bool variant_covers(const Key& key, std::string_view variant) {
 
 const SymptomInfo& info(Symptom symptom) { return kSymptoms[static_cast<size_t>(symptom)]; }
 
-std::optional<Symptom> find_symptom(std::string_view name) {
+Symptom parse_symptom(std::string_view name) {
   const auto* found = std::ranges::find(kSymptoms, name, &SymptomInfo::name);
-  if (found == kSymptoms.end()) return std::nullopt;
+  if (found == kSymptoms.end()) throw InputError(cat("unknown symptom ", quote(name)));
   return static_cast<Symptom>(found - kSymptoms.begin());
 }
 
@@ -107,9 +107,9 @@ bool Key::covers(const Operator& op, const Case& input, Sighting sighting) const
          variant_covers(*this, op.variants[sighting.variant].identity) && has_features_of(input);
 }
 
-bool Key::subsumes(const Key& other) const {
+bool Key::generalises(const Key& other) const {
   return family == other.family && device == other.device && kind == other.kind &&
-         !features.empty() && variant_covers(*this, other.variant) &&
+         variant_covers(*this, other.variant) &&
          std::ranges::includes(other.features, features);
 }
 

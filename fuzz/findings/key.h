@@ -14,7 +14,8 @@ struct SymptomInfo {
   int rank;  // findings are listed from the lowest rank up
 };
 const SymptomInfo& info(Symptom symptom);
-std::optional<Symptom> find_symptom(std::string_view name);
+// Throws InputError.
+Symptom parse_symptom(std::string_view name);
 
 // The worker's process ends, or has to be ended.
 constexpr bool is_fatal(Symptom symptom) { return symptom <= Symptom::runaway; }
@@ -43,8 +44,8 @@ struct Key {
   bool has_features_of(const Case& input) const;
   // Whether this finding explains the failure of an unshrunk case.
   bool covers(const Operator& op, const Case& input, Sighting sighting) const;
-  // Whether `other` is this fault again, with a condition that it did not need.
-  bool subsumes(const Key& other) const;
+  // Whether `other` differs only in needing more.
+  bool generalises(const Key& other) const;
 };
 
 }  // namespace opfuzz

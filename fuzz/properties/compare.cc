@@ -41,6 +41,10 @@ bool has_odd_layout(const Call& call) {
                      [](const Operand& o) { return !o.image->view().is_plain(); });
 }
 
+bool has_lazy_operand(const Call& call) {
+  return std::any_of(call.operands.begin(), call.operands.end(), [](const Operand& o) { return o.image->view().conj || o.image->view().neg; });
+}
+
 // Looks at the elements, once a comparison of the bytes has found a difference.
 class Comparison {
  public:
@@ -98,7 +102,8 @@ class Comparison {
     }
     // Where elements mix, the order of the terms decides a zero's sign and which non-finite value
     // wins.
-    if (special && traits_.elementwise && doubt.empty() && relation_ != Relation::other_formula &&
+    // Resolving a conj or neg bit can change it too, which is no doing of this operator's.
+ if (special && traits_.elementwise && doubt.empty() && !has_lazy_operand(got_) && relation_ != Relation::other_formula &&
         general_excuse().empty()) {
       special->symptom = Symptom::special_value;
       return failed(*special);
