@@ -1,6 +1,7 @@
 add_library(opfuzz_properties STATIC
   properties/agreement.cc properties/applicability.cc properties/broadcast.cc properties/compare.cc
   properties/crash.cc properties/hazards.cc properties/layout.cc properties/memory.cc
+  properties/noise.cc
   properties/properties.cc properties/second_opinion.cc properties/trial.cc properties/variants.cc)
 target_link_libraries(opfuzz_properties PUBLIC opfuzz_ops)
 

@@ -145,8 +145,8 @@ Number draw_number(Choices& choices, DType dtype) {
   const double common = kCommon[choice * kCommon.size() >> 8];
   Random random(choice);
   const Number value = style == Style::constant && !is_complex(dtype)
-      ? rounded(widest(dtype), is_inexact(dtype) ? common : std::ceil(common))
-      : rounded(dtype, draw_element(random, style, dtype, 0));
+                           ? rounded(widest(dtype), is_inexact(dtype) ? common : std::ceil(common))
+                           : rounded(dtype, draw_element(random, style, dtype, 0));
   return std::holds_alternative<uint64_t>(value) ? Number(as_integer(value)) : value;
 }
 

@@ -169,10 +169,13 @@ std::vector<Layout> simpler_layouts(const Layout& layout) {
   return layouts;
 }
 
-// Flattens all tensors, which elementwise operators allow.
+// Elementwise operators allow this.
 void flatten(Case& input) {
   for (Tensor& tensor : input.tensors) {
-    if (tensor.shape.size() > 1 && tensor.is_plain()) tensor = reshaped(tensor, {tensor.count()});
+    if (tensor.shape.size() < 2) continue;
+    const Layout layout{
+        .step = tensor.is_contiguous() ? 1 : 2, .conj = tensor.conj, .neg = tensor.neg};
+    tensor = relaid(reshaped(relaid(tensor, {}), {tensor.count()}), layout);
   }
 }
 

@@ -35,7 +35,9 @@ enum class Status : uint8_t {
 struct Call {
   const Variant* variant = nullptr;
   const Case* input = nullptr;
-  bool poison = false;
+  bool plain_layouts = false;    // the case's layouts were set aside
+  bool poison = false;           // in the operands' gaps and guards, and in destinations
+  bool fresh_poison = false;     // in the memory that the library allocates
   int64_t allocation_limit = 0;  // in bytes, for any one allocation
   // The case's tensors in order, then those that the variant adds, in the order of its slots.
   SmallVector<Operand, 4> operands;

@@ -27,6 +27,7 @@ struct Traits {
   std::string_view layout_is_meaning;
   std::string_view duplicate_indices;
   std::string_view not_unique;
+  std::string_view auxiliary_results;  // all but the first
   std::string_view may_alias;
   std::string_view may_mutate;
 };

@@ -195,9 +195,7 @@ void Strand::look_into(Suspect suspect, Lane& lane, Session& session) {
     ++counts.unconfirmed;
     return back_off(suspect.sighting);
   }
-  const auto same_cause = [&](const Finding& other) {
-    return other.subsumes(*finding);
-  };
+  const auto same_cause = [&](const Finding& other) { return other.subsumes(*finding); };
   if (std::ranges::any_of(findings_, same_cause) ||
       !finding->explains(*op_, suspect.input, suspect.sighting))
     back_off(suspect.sighting);

@@ -33,7 +33,8 @@ std::vector<std::string> unpack(std::string_view message) {
 // Follows one failure through other cases.
 class Tracker {
  public:
-  Tracker(Prober& prober, Sighting sighting) : prober_(prober), sighting_(sighting) {}
+  Tracker(Prober& prober, const Signature& signature, Sighting sighting)
+      : prober_(prober), signature_(signature), sighting_(sighting) {}
 
   // Whether `input` fails in the same way, or with a graver symptom of the same kind.
   bool fails(const Case& input, bool required) {
@@ -83,7 +84,10 @@ class Tracker {
     // cause.
     if (feature.oddity >= Oddity::zero && sighting_.symptom > Symptom::assertion) return false;
     const bool may_be_the_norm =
-        feature.oddity == Oddity::broadcast || feature.oddity == Oddity::mixed_dtypes;
+        feature.oddity == Oddity::broadcast || feature.oddity == Oddity::mixed_dtypes ||
+        (feature.oddity == Oddity::zero && std::ranges::any_of(signature_, [&](const Parameter& p) {
+           return p.name == feature.subject && p.role == Role::dimension;
+         }));
     bool passes_without = false;
     const std::vector<Case> others = undo(input, feature);
     for (const Case& other : others) {
@@ -108,6 +112,7 @@ class Tracker {
   }
 
   Prober& prober_;
+  const Signature& signature_;
   Sighting sighting_;
   Answer answer_;
   bool complete_ = true;
@@ -182,7 +187,7 @@ std::optional<Finding> conclude(Examination& examination,
 
 std::optional<Finding> investigate(Examination& examination, const Suspect& suspect) {
   const auto procedure = [&](Prober& prober) -> std::string {
-    Tracker tracker(prober, suspect.sighting);
+    Tracker tracker(prober, examination.op.signature, suspect.sighting);
     if (!tracker.follow(suspect.input, true)) return "";
     Shrinker shrinker(
         suspect.input, examination.op.signature,
@@ -207,7 +212,7 @@ std::optional<Finding> recheck(Examination& examination, const Case& input, cons
     const Answer answer = prober.ask(input, true);
     for (const Sighting sighting : answer.sightings) {
       if (key.covers(examination.op, input, sighting))
-        return Tracker(prober, sighting).summary(input, key.features);
+        return Tracker(prober, examination.op.signature, sighting).summary(input, key.features);
     }
     return "";
   };

@@ -64,14 +64,14 @@ void Book::add(Finding finding, const Operator& op) {
   std::vector<DType> dtypes;
   std::ranges::set_union(entry.finding.dtypes, fresh.finding.dtypes, std::back_inserter(dtypes));
   // A known finding must not hide a new one of the same key, in dtypes that it does not have.
- const auto rank = [](const Entry& e) {
-    return std::tuple(e.finding.known, e.finding.symptom, e.complexity, write_case(e.finding.input));
+  const auto rank = [](const Entry& e) {
+    return std::tuple(e.finding.known, e.finding.symptom, e.complexity,
+                      write_case(e.finding.input));
   };
   if (rank(fresh) < rank(entry)) entry = std::move(fresh);
   entry.finding.dtypes = std::move(dtypes);
   save(entry.finding);
   if (is_first && on_finding) on_finding(entry.finding);
-  
 }
 
 std::vector<const Finding*> Book::findings() const {

@@ -11,7 +11,7 @@ namespace opfuzz {
 
 struct KnownFinding {
   Finding finding;  // without its case, which only an operator can give meaning to
- CaseFile file;
+  CaseFile file;
 };
 
 // Case files with a [finding] table, or folders of them. Throws InputError.

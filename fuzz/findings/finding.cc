@@ -29,7 +29,8 @@ bool Finding::subsumes(const Finding& other) const {
   if (!key.features.empty() || symptom == Symptom::special_value) return true;
   // With no feature to go by, it has to be at least as grave, and to show in the other's dtypes.
   const auto shows_in = [&](DType dtype) { return std::ranges::count(dtypes, dtype) > 0; };
-  if (other.key.features.empty()) return other.dtypes.empty() || std::ranges::any_of(other.dtypes, shows_in);
+  if (other.key.features.empty())
+    return other.dtypes.empty() || std::ranges::any_of(other.dtypes, shows_in);
   return !is_graver(other.symptom, symptom) && std::ranges::all_of(other.dtypes, shows_in);
 }
 
@@ -40,7 +41,8 @@ std::string write_finding(const Finding& finding) {
   for (const DType dtype : finding.dtypes) dtypes.values.emplace_back(info(dtype).name);
   std::vector<Note> notes{{"title", {finding.title}},
                           {"family", {finding.key.family}},
-                          {"kind", {finding.key.kind}}, {"symptom", {std::string(info(finding.symptom).name)}},
+                          {"kind", {finding.key.kind}},
+                          {"symptom", {std::string(info(finding.symptom).name)}},
                           {"variant", {finding.key.variant}},
                           features,
                           dtypes};
@@ -57,10 +59,14 @@ Finding read_finding(const CaseFile& file) {
       if (note != file.notes.end()) {
         std::ranges::for_each(note->values, take);
       } else if (required) {
-        throw InputError(cat("a known finding needs ", name, " in its [finding] table; copy the case.toml that a run or `opfuzz shrink` wrote"));
+        throw InputError(
+            cat("a known finding needs ", name,
+                " in its [finding] table; copy the case.toml that a run or `opfuzz shrink` wrote"));
       }
     } catch (const InputError& error) {
-      throw InputError(cat(file.name, ":", note != file.notes.end() ? note->line : file.operator_line, ": ", error.what()));
+      throw InputError(cat(file.name, ":",
+                           note != file.notes.end() ? note->line : file.operator_line, ": ",
+                           error.what()));
     }
   };
   Key& key = finding.key;
@@ -68,12 +74,15 @@ Finding read_finding(const CaseFile& file) {
   read("family", true, [&](const std::string& text) { key.family = text; });
   read("kind", true, [&](const std::string& text) { key.kind = text; });
   read("variant", true, [&](const std::string& text) { key.variant = text; });
-  read("features", true, [&](const std::string& text) { key.features.push_back(parse_feature(text)); });
+  read("features", true,
+       [&](const std::string& text) { key.features.push_back(parse_feature(text)); });
   read("symptom", false, [&](const std::string& text) { finding.symptom = parse_symptom(text); });
-  read("dtypes", false, [&](const std::string& text) { finding.dtypes.push_back(parse_dtype(text)); });
+  read("dtypes", false,
+       [&](const std::string& text) { finding.dtypes.push_back(parse_dtype(text)); });
   read("reason", false, [&](const std::string& text) { finding.known_reason = text; });
   std::ranges::sort(key.features);
-  if (const auto own = leading_dtype(file.input); own && finding.dtypes.empty()) finding.dtypes = {*own};
+  if (const auto own = leading_dtype(file.input); own && finding.dtypes.empty())
+    finding.dtypes = {*own};
   return finding;
 }
 

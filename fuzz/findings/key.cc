@@ -72,7 +72,8 @@ Key::Key(const Operator& op, const Case& input, Sighting sighting, std::vector<F
   // Special values part ways between a kernel's vector and scalar paths, whatever leads to those.
   if (sighting.symptom == Symptom::special_value) return;
   variant = op.variants[sighting.variant].identity;
-  features = std::move(needed);
+  // That `self` is too small is the finding itself, and any shapes that make it so will do.
+  if (kind != info(Symptom::grows).kind) features = std::move(needed);
 }
 
 std::string Key::text() const {
@@ -109,8 +110,7 @@ bool Key::covers(const Operator& op, const Case& input, Sighting sighting) const
 
 bool Key::generalises(const Key& other) const {
   return family == other.family && device == other.device && kind == other.kind &&
-         variant_covers(*this, other.variant) &&
-         std::ranges::includes(other.features, features);
+         variant_covers(*this, other.variant) && std::ranges::includes(other.features, features);
 }
 
 }  // namespace opfuzz

@@ -153,8 +153,13 @@ std::string detail_of(const Failure& failure, const std::string& name) {
     case Symptom::accepts: return "functional raises: " + message_words(*failure.reference);
     case Symptom::runaway: return cat("asks for ", call.bytes_asked >> 20, " MiB");
     case Symptom::stray_write: return name + " is overwritten";
-    case Symptom::moved: return cat(name, " had the result's shape and the strides ", to_text(call.operands[failure.subject].image->view().strides), ", and must keep them and its memory");
-    case Symptom::input_changed: return name + (call.operands[failure.subject].reshaped ? " has another shape afterwards" : " has other values afterwards");
+    case Symptom::moved:
+      return cat(name, " had the result's shape and the strides ",
+                 to_text(call.operands[failure.subject].image->view().strides),
+                 ", and must keep them and its memory");
+    case Symptom::input_changed:
+      return name + (call.operands[failure.subject].reshaped ? " has another shape afterwards"
+                                                             : " has other values afterwards");
     case Symptom::grows:
     case Symptom::unsafe_cast: return "returns, where an error is expected";
     default: return "";

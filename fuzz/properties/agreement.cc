@@ -53,11 +53,22 @@ std::vector<Case> computed_in(const Trial& trial, DType dtype) {
   return cases;
 }
 
+// A cast that changes no value, as of zeros and ones to an integer, is no evidence of an unsafe
+// one.
+bool loses_values(const Call& plain, Cast cast) {
+  return std::any_of(plain.results.begin(), plain.results.end(), [&](const Result& result) {
+    if (result.values.dtype != cast.from) return false;
+    const DType same_precision = is_inexact(cast.to) ? real_dtype(cast.from) : cast.to;
+    return !converted(converted(result.values, same_precision), cast.from)
+                .same_bytes(result.values);
+  });
+}
+
 // A call that does not refuse may cast its result, if that is safe, or compute in the other dtype.
 Verdict judge_cast(Trial& trial, const Call& call, Cast cast) {
-  Verdict verdict = casts_safely(cast.from, cast.to)
-                        ? compare(trial, call, trial.plain(), Relation::other_formula)
-                        : failed({Symptom::unsafe_cast, &call, &trial.plain()});
+  const bool is_unsafe = !casts_safely(cast.from, cast.to) && loses_values(trial.plain(), cast);
+  Verdict verdict = is_unsafe ? failed({Symptom::unsafe_cast, &call, &trial.plain()})
+                              : compare(trial, call, trial.plain(), Relation::other_formula);
   if (!verdict.is_failed()) return verdict;
   if (Hazards(trial.op(), trial.input()).cast_is_undefined(cast.to))
     return skipped("a float is out of range for a cast to an integer");
@@ -89,10 +100,19 @@ Verdict judge_destinations(const Trial& trial, const Call& call) {
   return held();
 }
 
+bool asks_for_memory_format(const Trial& trial) {
+  return std::ranges::any_of(trial.input().arguments, [](const Argument& argument) {
+    return argument.name == "memory_format" && !argument.is_none();
+  });
+}
+
 Verdict judge_refusal(Trial& trial, const Call& call, bool odd) {
   if (call.status == Status::too_large) return skipped("a variant needs too much memory");
   if (call.internal_assertion) return skipped("a variant fails an internal assertion");
   if (call.variant->form == Form::overload) return skipped("the tensor overload refuses");
+  if (call.variant->form == Form::out && asks_for_memory_format(trial)) {
+    return skipped("a memory format is asked for, and out= has its own");
+  }
   if (odd) {
     const Call* on_plain = trial.with_plain_layouts(*call.variant).call;
     if (on_plain != nullptr && on_plain->returned()) return skipped("the layout is refused");

@@ -12,16 +12,16 @@ std::span<const Result> fresh_results(const Call& plain) {
   return {plain.results.data(), static_cast<size_t>(end - plain.results.begin())};
 }
 
-// Whether `test(self, result)` holds for any tensor that the in-place variant puts a result in.
+// The first tensor that the in-place variant puts a result in, and for which `test(self, result)`.
 template <class Test>
-bool any_target(const Variant& variant, const Call& plain, Test test) {
+std::optional<size_t> find_target(const Variant& variant, const Call& plain, Test test) {
   const std::span<const Result> results = fresh_results(plain);
   size_t next = 0;
-  bool found = false;
+  std::optional<size_t> found;
   for (const size_t parameter : variant.written) {
     for_each_tensor(plain.input->arguments[parameter], [&](size_t i) {
-      if (next < results.size())
-        found = test(plain.input->tensors[i], results[next++].values) || found;
+      if (!found && next < results.size() && test(plain.input->tensors[i], results[next++].values))
+        found = i;
     });
   }
   return found;
@@ -29,12 +29,12 @@ bool any_target(const Variant& variant, const Call& plain, Test test) {
 
 std::string_view inplace_obstacle(const Variant& variant, const Operator& op, const Call& plain) {
   if (!op.traits.changes_view &&
-      any_target(variant, plain, [](const View& self, const Array& result) {
+      find_target(variant, plain, [](const View& self, const Array& result) {
         return self.shape != result.shape;
       })) {
     return "self does not have the result's shape";
   }
-  const bool unsafe = any_target(variant, plain, [](const View& self, const Array& result) {
+  const auto unsafe = find_target(variant, plain, [](const View& self, const Array& result) {
     return !casts_safely(result.dtype, self.dtype);
   });
   return unsafe && !plain.input->refusals ? "calls that are expected to refuse are only sampled"
@@ -71,11 +71,12 @@ std::string_view obstacle_to(const Variant& variant, const Operator& op, const C
   return variant.form == Form::inplace ? inplace_obstacle(variant, op, plain) : "";
 }
 
-bool would_grow(const Variant& variant, const Operator& op, const Call& plain) {
-  return variant.form == Form::inplace && !op.traits.changes_view &&
-         any_target(variant, plain, [](const View& self, const Array& result) {
-           return self.shape != result.shape && broadcasts_to(self.shape, result.shape);
-         });
+std::optional<size_t> tensor_to_grow(const Variant& variant, const Operator& op,
+                                     const Call& plain) {
+  if (variant.form != Form::inplace || op.traits.changes_view) return std::nullopt;
+  return find_target(variant, plain, [](const View& self, const Array& result) {
+    return self.shape != result.shape && broadcasts_to(self.shape, result.shape);
+  });
 }
 
 std::optional<DType> requested_dtype(const Operator& op, const Case& input) {

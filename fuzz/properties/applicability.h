@@ -8,8 +8,8 @@ namespace opfuzz {
 // Why the variant's result would not be comparable with the plain call's; empty if it would be.
 std::string_view obstacle_to(const Variant& variant, const Operator& op, const Call& plain);
 
-// Whether the in-place variant would have to broadcast `self` to hold the result.
-bool would_grow(const Variant& variant, const Operator& op, const Call& plain);
+// The tensor that the in-place variant would have to broadcast to hold its result, if there is one.
+std::optional<size_t> tensor_to_grow(const Variant& variant, const Operator& op, const Call& plain);
 
 // Plain views of what `out=` is given. Where the plain call refused, they are empty and guessed.
 SmallVector<View, 2> destination_views(const Variant& variant, const Operator& op,

@@ -13,16 +13,12 @@ namespace {
 // The probe for an untagged operator makes one call for each element.
 constexpr int64_t kMostProbed = 32;
 
-Verdict inplace_refuses_to_broadcast_self(Trial& trial, const Variant& variant) {
+Verdict inplace_refuses_to_broadcast_self(Trial& trial, const Variant& variant, size_t self) {
   const Call& call = trial.regardless(variant);
   if (call.returned()) return failed({Symptom::grows, &call, &trial.plain()});
-  for (size_t i = 0; i < call.operands.size(); ++i) {
-    const Operand& operand = call.operands[i];
-    if (operand.written && (operand.reshaped || operand.inspect().changed_element)) {
-      return failed({Symptom::changed_by_refusal, &call, nullptr, i});
-    }
-  }
-  return held();
+  const bool changed =
+      call.operands[self].reshaped || call.operands[self].inspect().changed_element;
+  return changed ? failed({Symptom::changed_by_refusal, &call, nullptr, self}) : held();
 }
 
 std::vector<size_t> broadcasting_tensors(const Trial& trial) {
@@ -110,23 +106,30 @@ bool is_elementwise(Trial& trial, Case expanded_input) {
   return probe.plain().returned() && behaves_elementwise(probe);
 }
 
+// An operator that is neither tagged nor ruled to broadcast may still look like one that does.
+bool may_be_elementwise(const Trial& trial, const Call& plain) {
+  const Dims& shape = plain.results[0].values.shape;
+  return plain.results.size() == 1 && element_count(shape) <= kMostProbed &&
+         std::ranges::all_of(trial.input().tensors,
+                             [&](const Tensor& t) { return broadcasts_to(t.shape, shape); }) &&
+         std::ranges::none_of(trial.op().signature, [](const Parameter& p) {
+           return p.is_list || p.role == Role::dimension || p.role == Role::index;
+         });
+}
+
 Verdict gives_what_expanded_copies_give(Trial& trial) {
+  constexpr std::string_view kUnknown = "the operator is not known to broadcast";
   const Traits& traits = trial.op().traits;
   const Call& plain = trial.plain();
   if (plain.results.empty() || plain.results[0].kind != Result::Kind::tensor)
     return skipped("a result is not a dense tensor");
-  const std::vector<size_t> tensors = broadcasting_tensors(trial);
-  const Dims& shape = plain.results[0].values.shape;
   const bool is_declared = traits.elementwise || traits.broadcasting;
-  if (!is_declared &&
-      (element_count(shape) > kMostProbed || trial.input().largest_tensor() > kMostProbed)) {
-    return skipped("the operator is not known to broadcast");
-  }
-  std::optional<Case> other = expanded_case(trial.input(), tensors, shape,
+  if (!is_declared && !may_be_elementwise(trial, plain)) return skipped(kUnknown);
+  const std::vector<size_t> tensors = broadcasting_tensors(trial);
+  std::optional<Case> other = expanded_case(trial.input(), tensors, plain.results[0].values.shape,
                                             traits.broadcasting ? traits.broadcasting->core : 0);
   if (!other) return skipped("no argument is broadcast");
-  if (!is_declared && !is_elementwise(trial, *other))
-    return skipped("the operator is not known to broadcast");
+  if (!is_declared && !is_elementwise(trial, *other)) return skipped(kUnknown);
   if (promotion_may_change(trial.input(), tensors))
     return skipped("a 0-dim tensor promotes differently from its expanded copy");
   Trial& full = trial.derive(std::move(*other));
@@ -148,8 +151,8 @@ Verdict check_broadcast(Trial& trial) {
   if (trial.input().tensors.size() < 2) return all.result();
   all.add(gives_what_expanded_copies_give(trial));
   for (const Variant& variant : trial.op().variants) {
-    if (would_grow(variant, trial.op(), trial.plain()))
-      all.add(inplace_refuses_to_broadcast_self(trial, variant));
+    const auto self = tensor_to_grow(variant, trial.op(), trial.plain());
+    if (self) all.add(inplace_refuses_to_broadcast_self(trial, variant, *self));
   }
   return all.result();
 }

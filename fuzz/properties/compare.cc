@@ -4,6 +4,7 @@
 
 #include "fuzz/properties/applicability.h"
 #include "fuzz/properties/hazards.h"
+#include "fuzz/properties/noise.h"
 #include "fuzz/properties/second_opinion.h"
 
 namespace opfuzz {
@@ -34,6 +35,11 @@ bool is_dense(const Result& result) {
   return result.kind == Result::Kind::tensor || result.kind == Result::Kind::number;
 }
 
+size_t compared_results(const Traits& traits, const Call& call) {
+  return traits.auxiliary_results.empty() ? call.results.size()
+                                          : std::min<size_t>(call.results.size(), 1);
+}
+
 DType coarser(DType a, DType b) { return info(b).epsilon > info(a).epsilon ? b : a; }
 
 bool has_odd_layout(const Call& call) {
@@ -42,7 +48,8 @@ bool has_odd_layout(const Call& call) {
 }
 
 bool has_lazy_operand(const Call& call) {
-  return std::any_of(call.operands.begin(), call.operands.end(), [](const Operand& o) { return o.image->view().conj || o.image->view().neg; });
+  return std::any_of(call.operands.begin(), call.operands.end(),
+                     [](const Operand& o) { return o.image->view().conj || o.image->view().neg; });
 }
 
 // Looks at the elements, once a comparison of the bytes has found a difference.
@@ -69,7 +76,7 @@ class Comparison {
       return skipped("random results are compared only on equal layouts and dtypes");
     }
     std::optional<Verdict> doubt;
-    for (size_t r = 0; r < got_.results.size(); ++r) {
+    for (size_t r = 0; r < compared_results(traits_, got_); ++r) {
       Verdict verdict = compare_result(r);
       if (verdict.is_failed() && verdict.failure->symptom != Symptom::special_value) return verdict;
       if (!verdict.is_held() && (!doubt || verdict.is_failed())) doubt = std::move(verdict);
@@ -92,7 +99,7 @@ class Comparison {
       const Gap gap = gap_between(failure.got, failure.expected, epsilon);
       if (gap == Gap::special && !special) special = failure;
       if (gap < Gap::near) continue;
-      if (gap == Gap::near && !moves_data()) continue;
+      if (gap == Gap::near && !is_moved_data(failure)) continue;
       const std::string_view reason = excuse(failure);
       if (!reason.empty()) {
         doubt = reason;
@@ -103,8 +110,8 @@ class Comparison {
     // Where elements mix, the order of the terms decides a zero's sign and which non-finite value
     // wins.
     // Resolving a conj or neg bit can change it too, which is no doing of this operator's.
- if (special && traits_.elementwise && doubt.empty() && !has_lazy_operand(got_) && relation_ != Relation::other_formula &&
-        general_excuse().empty()) {
+    if (special && traits_.elementwise && doubt.empty() && !has_lazy_operand(got_) &&
+        relation_ != Relation::other_formula && general_excuse().empty()) {
       special->symptom = Symptom::special_value;
       return failed(*special);
     }
@@ -120,8 +127,13 @@ class Comparison {
   size_t copies() { return copies_ ? *copies_ : copies_.emplace(copied_elements(trial_)); }
 
   // Moved data must match exactly. An elementwise operator may compute the identity by chance.
-  bool moves_data() {
-    return relation_ != Relation::other_formula && !traits_.elementwise &&
+  bool is_moved_data(const Failure& failure) {
+    if (relation_ == Relation::other_formula || traits_.elementwise ||
+        category(failure.expected) < Category::floating)
+      return false;
+    if (!input_values_) input_values_ = inexact_values(trial_.input());
+    const Complex z = as_complex(failure.expected);
+    return is_finite(z) && input_values_->contains({z.real(), z.imag()}) &&
            copies() >= kConvincingCopies;
   }
 
@@ -131,7 +143,8 @@ class Comparison {
     std::string_view& reason = general_excuse_.emplace(traits_.not_unique);
     if (reason.empty() && hazards().duplicate_indices) reason = traits_.duplicate_indices;
     if (reason.empty() && relation_ != Relation::same_call) {
-      const Call& repeat = trial_.plain_again(!trial_.input().poison);
+      const bool poison = !trial_.input().poison;
+      const Call& repeat = trial_.again(trial_.plain(), poison, poison);
       if (!repeat.returned() ||
           compare(trial_, repeat, trial_.plain(), Relation::same_call).is_failed()) {
         reason = "the plain call does not repeat its own result";
@@ -175,7 +188,7 @@ class Comparison {
         return "an operator that mixes elements has a non-finite input";
       if (may_overflow(failure)) return "an intermediate value may overflow or underflow";
     }
-    if (moves_data() && is_inexact(dtype)) return {};
+    if (is_moved_data(failure)) return {};
     const SecondOpinion::Element& element = opinion().at(failure.subject, failure.element);
     const bool both_finite =
         is_finite(as_complex(failure.got)) && is_finite(as_complex(failure.expected));
@@ -195,12 +208,16 @@ class Comparison {
   }
 
   bool exceeds_allowance(Failure& failure) {
-    if (category(failure.got) < Category::floating || moves_data()) return true;
+    if (category(failure.got) < Category::floating || is_moved_data(failure)) return true;
     const SecondOpinion::Element& element = opinion().at(failure.subject, failure.element);
     const Complex got = as_complex(failure.got);
     const Complex expected = as_complex(failure.expected);
     if (std::abs(got - expected) <= element.allowed ||
         rounds_to_infinity(got, expected, element.allowed))
+      return false;
+    if (!noise_) noise_ = rounding_noise(trial_, got_, expected_, coarsest_);
+    if (std::abs(got - expected) <=
+        element.allowed + noise_->at(failure.subject, failure.element, std::abs(got - expected)))
       return false;
     failure.allowed = element.allowed;
     for (int64_t i = 0; i < got_.results[failure.subject].values.count(); ++i) {
@@ -231,6 +248,8 @@ class Comparison {
   std::optional<Hazards> hazards_;
   std::optional<SecondOpinion> opinion_;
   std::optional<size_t> copies_;
+  std::optional<ValueSet> input_values_;
+  std::optional<Noise> noise_;
   std::optional<std::string_view> general_excuse_;
 };
 
@@ -241,7 +260,7 @@ Verdict compare(Trial& trial, const Call& got, const Call& expected, Relation re
     return failed({Symptom::shape, &got, &expected});
   bool same_bytes = true;
   bool any_dense = false;
-  for (size_t r = 0; r < got.results.size(); ++r) {
+  for (size_t r = 0; r < compared_results(trial.op().traits, got); ++r) {
     const Result& a = got.results[r];
     const Result& b = expected.results[r];
     if (a.kind != b.kind) return skipped("a result is not a dense tensor");

@@ -53,17 +53,23 @@ Verdict aliases_only_as_declared(const Trial& trial, const Call& call) {
 Verdict repeats_itself(Trial& trial, const Call& first) {
   if (!trial.op().traits.layout_is_meaning.empty())
     return skipped(trial.op().traits.layout_is_meaning);
-  const auto differs = [&](bool poison) {
-    const Call& second = *trial.again(*first.variant, poison).call;
-    return second.returned() ? compare(trial, second, first, Relation::same_call)
-                             : skipped("a repeated call is refused");
+  const auto differs = [&](bool poison, bool fresh_poison, Symptom symptom) {
+    const Call& second = trial.again(first, poison, fresh_poison);
+    if (!second.returned()) return skipped("a repeated call is refused");
+    Verdict verdict = compare(trial, second, first, Relation::same_call);
+    if (verdict.is_failed()) verdict.failure->symptom = symptom;
+    return verdict;
   };
-  Verdict refilled = differs(!first.poison);
+  const bool same = first.poison;
+  Verdict refilled = differs(!same, !same, Symptom::stale);
   if (!refilled.is_failed()) return refilled;
-  Verdict repeated = differs(first.poison);
-  Verdict& verdict = repeated.is_failed() ? repeated : refilled;
-  verdict.failure->symptom = repeated.is_failed() ? Symptom::unrepeatable : Symptom::stale;
-  return verdict;
+  // The smallest change that makes the difference gives the plainest repro.
+  Verdicts cause("");
+  cause.add(differs(same, same, Symptom::unrepeatable));
+  cause.add(differs(same, !same, Symptom::stale));
+  cause.add(differs(!same, same, Symptom::stale));
+  cause.add(refilled);
+  return cause.result();
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
 
 #include "generators/edit.h"
 #include "generators/random.h"
@@ -101,6 +100,8 @@ SecondOpinion::SecondOpinion(Trial& trial, DType coarsest)
 
 void SecondOpinion::measure_sensitivity(const Case& wide, const Call& centre) {
   Random random(1);
+  const bool any_complex =
+      std::ranges::any_of(wide.tensors, [](const Tensor& t) { return is_complex(t.dtype); });
   // An operator that mixes elements is at best stable against errors of the size of the largest.
   const int nudges = trial_.op().traits.elementwise ? kNudges : 2 * kNudges;
   for (int k = 0; k < nudges; ++k) {
@@ -109,6 +110,8 @@ void SecondOpinion::measure_sensitivity(const Case& wide, const Call& centre) {
       return (k < 2 ? 2 * k - 1 : random.sign()) * (1 + random.unit()) * epsilon_;
     };
     Case nudged = with_changed_elements(wide, [&](double part, double largest) {
+      // A complex zero's sign picks the side of a branch cut, and negation does not always keep it.
+      if (part == 0 && k < kNudges && any_complex) return std::copysign(0.0, step());
       return part + step() * (k < kNudges ? (std::isfinite(part) ? part : 0)
                                           : (largest > 0 ? largest : 1));
     });
@@ -230,19 +233,26 @@ void SecondOpinion::allow_for_rounding(const Case& wide, const Call& centre) {
   }
 }
 
+ValueSet inexact_values(const Case& input) {
+  ValueSet values;
+  for (const Tensor& tensor : input.tensors) {
+    if (!is_inexact(tensor.dtype)) continue;
+    const Array elements = tensor.distinct_elements();
+    for (int64_t i = 0; i < elements.count(); ++i) {
+      const Complex z = as_complex(elements.at(i));
+      if (is_finite(z)) values.emplace(z.real(), z.imag());
+    }
+  }
+  return values;
+}
+
 size_t copied_elements(Trial& trial) {
   Random random(4);
   const Case generic =
       with_changed_elements(widened(with_plain_layouts(trial.input())),
                             [&](double, double) { return random.sign() * (0.25 + random.unit()); });
-  std::set<std::pair<double, double>> inputs;
-  std::set<std::pair<double, double>> copies;
-  for (const Tensor& tensor : generic.tensors) {
-    for (int64_t i = 0; i < tensor.pattern_size(); ++i) {
-      const Complex z = as_complex(tensor.pattern_at(i));
-      if (is_inexact(tensor.dtype)) inputs.emplace(z.real(), z.imag());
-    }
-  }
+  const ValueSet inputs = inexact_values(generic);
+  ValueSet copies;
   const Call& call = trial.derive(generic).plain();
   for (const Result& result : call.results) {
     for (int64_t i = 0; i < result.values.count() && is_inexact(result.values.dtype); ++i) {

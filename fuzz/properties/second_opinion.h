@@ -2,6 +2,8 @@
 // higher precision, and again with its inputs moved by an ulp. docs/properties.md has the formula.
 #pragma once
 
+#include <set>
+
 #include "fuzz/properties/trial.h"
 
 namespace opfuzz {
@@ -32,6 +34,11 @@ class SecondOpinion {
   DType coarsest_;
   std::vector<std::vector<Element>> results_;
 };
+
+using ValueSet = std::set<std::pair<double, double>>;
+
+// The real and imaginary parts of the finite elements of the case's floating and complex tensors.
+ValueSet inexact_values(const Case& input);
 
 // How many distinct elements of its inputs the operator's floating results are copies of, on
 // generic values; 0 if any result is something else than such a copy, or zero.

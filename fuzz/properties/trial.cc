@@ -65,16 +65,15 @@ bool Trial::is_odd_for(const Variant& variant) const {
 }
 
 const Call& Trial::plain() {
-  if (plain_ == nullptr) plain_ = &plain_again(input_.poison);
+  if (plain_ == nullptr) plain_ = &perform(op_.variants[0], {true, input_.poison});
   return *plain_;
 }
-
-const Call& Trial::plain_again(bool poison) { return perform(op_.variants[0], {true, poison}); }
 
 const Attempt& Trial::given(const Variant& variant) {
   std::optional<Attempt>& kept = slots_[variant.index].attempt;
   if (!kept)
-    kept = variant.index == 0 && !odd_inputs_ ? Attempt{&plain()} : again(variant, input_.poison);
+    kept = variant.index == 0 && !odd_inputs_ ? Attempt{&plain()}
+                                              : attempt(variant, {false, input_.poison});
   return *kept;
 }
 
@@ -88,8 +87,8 @@ Attempt Trial::with_plain_layouts(const Variant& variant) {
   return variant.index == 0 ? Attempt{&plain()} : attempt(variant, {true, input_.poison});
 }
 
-Attempt Trial::again(const Variant& variant, bool poison) {
-  return attempt(variant, {false, poison});
+const Call& Trial::again(const Call& call, bool poison, bool fresh_poison) {
+  return perform(*call.variant, {call.plain_layouts, poison, fresh_poison});
 }
 
 const Call& Trial::regardless(const Variant& variant) {
@@ -187,7 +186,9 @@ const Call& Trial::perform(const Variant& variant, Arrangement arrangement) {
   Call& call = calls_.emplace_front();
   call.variant = &variant;
   call.input = &input_;
+  call.plain_layouts = arrangement.plain;
   call.poison = arrangement.poison;
+  call.fresh_poison = arrangement.fresh_poison;
   call.allocation_limit =
       std::min(workspace_.limits.bytes,
                kLeastAllocationLimit + kBytesPerInputElement * input_.largest_tensor());

@@ -58,10 +58,10 @@ class Trial {
 
   // These make a new call each time.
   Attempt with_plain_layouts(const Variant& variant);
-  Attempt again(const Variant& variant, bool poison);
+  // Like `call`, with other fillers.
+  const Call& again(const Call& call, bool poison, bool fresh_poison);
   // Even where the call is expected to refuse.
   const Call& regardless(const Variant& variant);
-  const Call& plain_again(bool poison);
 
   // A trial of another case, which lives as long as this one.
   Trial& derive(Case other);
@@ -73,6 +73,7 @@ class Trial {
   struct Arrangement {
     bool plain;
     bool poison;
+    bool fresh_poison = poison;
   };
   struct PerVariant {
     std::optional<Attempt> attempt;

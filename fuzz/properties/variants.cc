@@ -13,6 +13,10 @@ bool asks_the_same(const Variant& variant, const Trial& trial) {
   if (variant.form != Form::out) return true;
   if (std::ranges::count(variant.slots, Slot::Source::destination_list, &Slot::source) > 0)
     return false;
+  // The destination's dtype has to be guessed, and another one can make a call valid.
+  const std::vector<Tensor>& tensors = trial.input().tensors;
+  if (std::ranges::any_of(tensors, [&](const Tensor& t) { return t.dtype != tensors[0].dtype; }))
+    return false;
   // A factory's out= form takes no dtype or device, so a refusal of those is not its to repeat.
   const auto passed = std::ranges::count(variant.slots, Slot::Source::argument, &Slot::source);
   return passed == std::ssize(trial.op().signature);

@@ -32,6 +32,8 @@ constexpr auto kExceptionKinds = std::to_array<Named<std::string_view Traits::*>
      {"layout_is_meaning", &Traits::layout_is_meaning},
      {"duplicate_indices", &Traits::duplicate_indices},
      {"not_unique", &Traits::not_unique},
+     {"auxiliary_results", &Traits::auxiliary_results},
+     {"may_alias", &Traits::may_alias},
      {"may_mutate", &Traits::may_mutate}});
 
 template <class T, size_t N>

@@ -52,8 +52,11 @@ std::optional<std::vector<size_t>> match_inputs(const Overload& base, const Over
         std::ranges::find(base.parameters, other.parameters[i].name, &Parameter::name) -
         base.parameters.begin());
   }
-  if (std::ranges::count(places, base.parameters.size()) > 0)
+  if (std::ranges::count(places, base.parameters.size()) > 0) {
+    // A tensor of another name may mean something else than the scalar: `x` is no `dx`.
+    if (form == Form::overload && !base.pointwise) return std::nullopt;
     std::iota(places.begin(), places.end(), 0);
+  }
   if (places.size() > base.parameters.size()) return std::nullopt;
   for (size_t i = 0; i < base.parameters.size(); ++i) {
     const bool may_lack = form == Form::out && is_tensor_option(base.parameters[i]);

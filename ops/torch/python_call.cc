@@ -59,7 +59,7 @@ std::string CallWriter::written_out(size_t index) const {
       .tensor(image.view(), image.has_values() ? &values : nullptr);
 }
 
-Lines CallWriter::define_operands(std::optional<size_t> guarded) {
+Lines CallWriter::define_operands(const std::function<bool(size_t)>& guarded) {
   Lines lines;
   for (size_t i = 0; i < call_.operands.size(); ++i) {
     const Operand& operand = call_.operands[i];
@@ -68,7 +68,7 @@ Lines CallWriter::define_operands(std::optional<size_t> guarded) {
       continue;
     }
     std::string value = written_out(i);
-    if (guarded == i) {
+    if (guarded && guarded(i)) {
       const Image& image = *operand.image;
       const Array values = image.values();
       const auto size = static_cast<int64_t>(info(values.dtype).size);

@@ -1,6 +1,7 @@
 // Writes the lines of Python that set up and make one call.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "ops/operator.h"
@@ -25,8 +26,9 @@ class CallWriter {
   CallWriter(const Description& op, const Call& call, Names& names)
       : op_(op), call_(call), names_(names) {}
 
-  // Each operand becomes a variable. `guarded` becomes a view of the variable `memory()`.
-  Lines define_operands(std::optional<size_t> guarded = std::nullopt);
+  // Each operand becomes a variable. One that is `guarded` is a view of a larger tensor, as it was
+  // in the call, and `memory()` is the last of those.
+  Lines define_operands(const std::function<bool(size_t)>& guarded = {});
   // Each operand becomes an expression, in terms of `other`'s variables where it can.
   void derive_operands(const CallWriter& other);
   // Lines that give the call its threads and its seed.

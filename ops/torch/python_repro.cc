@@ -112,11 +112,13 @@ class ReproWriter {
   }
 
   void write_death() {
-    show(writer_.define_operands());
     if (failure_.symptom == Symptom::hang) {
       imports_.insert("import signal");
       add(cat("signal.alarm(", static_cast<int>(std::ceil(request_.limits.seconds)), ")"));
+    } else {
+      open("for _ in range(1000):  # damage to the heap may take several calls to show");
     }
+    show(writer_.define_operands());
     allow_refusal(kRefusals);
     make_call(writer_);
   }
@@ -228,23 +230,31 @@ class ReproWriter {
         report);
   }
 
-  void perturb_fresh_memory(const Call& call) {
+  void fill_fresh_memory(const Call& call) {
+    if (call_.fresh_poison == failure_.reference->fresh_poison) return;
     imports_.insert("import ctypes");
-    show({cat("ctypes.CDLL(None).mallopt(-6, ", call.poison
-                                                    ? "256)  # glibc fills new memory with 0xff"
-                                                    : "255)  # glibc fills new memory with 0")});
+    show({cat("ctypes.CDLL(None).mallopt(-6, ",
+              call.fresh_poison ? "256)  # glibc now fills new memory with 0xff"
+                                : "255)  # glibc now fills new memory with 0")});
   }
 
-  // Heap contents vary, so the two calls are compared several times.
+  // What the heap holds varies, so the two calls are compared several times.
   void write_repetition() {
+    const Call& reference = *failure_.reference;
+    const bool refilled = call_.poison != reference.poison;
+    // A destination shows its filler by itself. Otherwise the call may have read past an input.
+    const auto guarded = [&](size_t) { return refilled && call_.variant->form != Form::out; };
+    const bool shares_operands =
+        !refilled && std::ranges::none_of(call_.operands, &Operand::written);
+    if (shares_operands) show(writer_.define_operands());
     open("for _ in range(20):");
-    CallWriter first(request_.op, *failure_.reference, names_);
-    const bool stale = failure_.symptom == Symptom::stale;
-    if (stale) perturb_fresh_memory(*failure_.reference);
-    show(first.define_operands());
-    const std::string expected = call_for_result(first, *failure_.reference, "first");
-    if (stale) perturb_fresh_memory(call_);
-    show(writer_.define_operands());
+    CallWriter own(request_.op, reference, names_);
+    fill_fresh_memory(reference);
+    if (!shares_operands) show(own.define_operands(guarded));
+    const std::string expected =
+        call_for_result(shares_operands ? writer_ : own, reference, "first");
+    fill_fresh_memory(call_);
+    if (!shares_operands) show(writer_.define_operands(guarded));
     subject_name_ = call_for_result(writer_, call_, "second");
     const Array& values = call_.results[failure_.subject].values;
     if (values.shape != failure_.reference->results[failure_.subject].values.shape) {
@@ -254,7 +264,7 @@ class ReproWriter {
   }
 
   void write_stray_write() {
-    show(writer_.define_operands(failure_.subject));
+    show(writer_.define_operands([&](size_t i) { return i == failure_.subject; }));
     const DType dtype = call_.operands[failure_.subject].image->view().dtype;
     const int64_t place = failure_.element + static_cast<int64_t>(kGuardBytes / info(dtype).size);
     subject_name_ = cat(writer_.memory(), "[", place, "]");

@@ -184,19 +184,25 @@ std::string TensorWriter::strided(const View& view) const {
              list(view.strides), view.offset != 0 ? cat(", ", view.offset) : "", ")");
 }
 
-// Adds the flags, the values and the expansion to `text`, which has the distinct elements' strides.
-std::string TensorWriter::finished(std::string text, const View& view, const Array* values) const {
+// `empty` has the strides of the distinct elements. This adds the values, flags and expansion.
+std::string TensorWriter::finished(const std::string& empty, bool is_dense, const View& view,
+                                   const Array* values) const {
+  std::string text = empty;
+  if (values != nullptr && view.count() > 0) {
+    // Gathering through the flags gives what the storage holds.
+    Array stored;
+    gather(
+        {view.dtype, view.distinct_shape(), contiguous_strides(view.shape), 0, view.conj, view.neg},
+        values->bytes.data(), stored);
+    bool is_filler = true;
+    for (int64_t i = 0; i < stored.count() && is_filler; ++i)
+      is_filler = identical(stored.at(i), filler(view.dtype, poison_));
+    if (!is_filler) text = is_dense ? dense(stored) : cat(empty, ".copy_(", dense(stored), ")");
+  }
   if (view.conj) text += ".conj()";
   if (view.neg) text = cat("torch._neg_view(", text, ")");
-  if (values == nullptr || view.count() == 0) return text;
-  Array distinct;
-  gather({view.dtype, view.distinct_shape(), contiguous_strides(view.shape)}, values->bytes.data(),
-         distinct);
-  bool is_filler = !view.conj && !view.neg;
-  for (int64_t i = 0; i < distinct.count() && is_filler; ++i)
-    is_filler = identical(distinct.at(i), filler(view.dtype, poison_));
-  if (!is_filler) text += cat(".copy_(", dense(distinct), ")");
-  return view.is_expanded() ? cat(text, ".expand(", sizes(view.shape), ")") : text;
+  return view.is_expanded() && view.count() > 0 ? cat(text, ".expand(", sizes(view.shape), ")")
+                                                : text;
 }
 
 std::string TensorWriter::tensor(const View& view, const Array* values) const {
@@ -209,7 +215,8 @@ std::string TensorWriter::tensor(const View& view, const Array* values) const {
     if (distinct.shape[d] != view.shape[d]) distinct.strides[d] = usual[d];
   }
   if (view.count() == 0) distinct = view;
-  return finished(strided(distinct), view, values);
+  return finished(strided(distinct), distinct.offset == 0 && distinct.strides == usual, view,
+                  values);
 }
 
 std::string TensorWriter::view_of(const std::string& memory, int64_t skipped, const View& view,
@@ -217,7 +224,7 @@ std::string TensorWriter::view_of(const std::string& memory, int64_t skipped, co
   const Dims shape = view.count() == 0 ? view.shape : view.distinct_shape();
   return finished(cat(memory, ".as_strided(", list(shape), ", ", list(view.strides), ", ",
                       skipped + view.offset, ")"),
-                  view, values);
+                  false, view, values);
 }
 
 }  // namespace opfuzz::python

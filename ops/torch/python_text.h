@@ -31,7 +31,8 @@ class TensorWriter {
   std::string options(DType dtype, DType implied) const;
   std::string dense(const Array& values) const;
   std::string strided(const View& view) const;
-  std::string finished(std::string text, const View& view, const Array* values) const;
+  std::string finished(const std::string& empty, bool is_dense, const View& view,
+                       const Array* values) const;
 
   std::string device_;
   bool poison_;

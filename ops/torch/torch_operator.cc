@@ -176,7 +176,7 @@ class TorchOperator final : public Operator {
     const Entry& entry = entries_[call.variant->index];
     if (at::get_num_threads() != call.input->threads) at::set_num_threads(call.input->threads);
     FillingAllocator& allocator = FillingAllocator::installed();
-    allocator.begin_call(call.poison, call.allocation_limit);
+    allocator.begin_call(call.fresh_poison, call.allocation_limit);
     LentTensors tensors(call);
     std::optional<SeededGenerator> generator;
     if (seeded_) generator.emplace(*call.input);
