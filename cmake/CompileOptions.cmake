@@ -7,6 +7,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(opfuzz_options INTERFACE
     -Wno-stringop-overread -Wno-stringop-overflow -Wno-array-bounds -Wno-restrict
     -Wno-maybe-uninitialized)
+elseif(CMAKE_CXX_COMPILER_VERSION MATCHES "^19\\.")
+  # clang 19 blames the caller of std::stable_sort for a deprecated call inside libstdc++ 12.
+  target_compile_options(opfuzz_options INTERFACE -Wno-deprecated-declarations)
 endif()
 if(OPFUZZ_WERROR)
   target_compile_options(opfuzz_options INTERFACE -Werror)
