@@ -8,16 +8,32 @@ namespace opfuzz {
 namespace {
 
 // toml++ recurses once for each part of a dotted key, with no limit of its own.
-constexpr size_t kMostKeyParts = 200;
+constexpr size_t kMostKeyParts = 16;
+
+// The length of the string or comment that `text` starts with, or else 1.
+size_t token_length(std::string_view text) {
+  if (text[0] == '#') return std::min(text.find('\n'), text.size());
+  if (text[0] != '"' && text[0] != '\'') return 1;
+  const bool multiline = text.starts_with(std::string(3, text[0]));
+  const std::string_view delimiter = text.substr(0, multiline ? 3 : 1);
+  for (size_t i = delimiter.size(); i < text.size(); ++i) {
+    if (text[0] == '"' && text[i] == '\\') {
+      ++i;
+    } else if (text.substr(i).starts_with(delimiter)) {
+      // A multi-line string may end in quotes of its own.
+      return multiline ? std::min(text.find_first_not_of(text[0], i), text.size()) : i + 1;
+    }
+  }
+  return text.size();
+}
 
 void refuse_deep_keys(std::string_view text, const std::string& name) {
-  size_t line = 1;
   size_t parts = 0;
-  for (const char c : text) {
-    if (c == '\n') ++line;
-    if (c == '\n' || c == ',' || c == '=') parts = 0;
-    if (c == '.' && ++parts > kMostKeyParts)
-      throw InputError(cat(name, ":", line, ": a key has too many parts"));
+  for (size_t i = 0; i < text.size(); i += token_length(text.substr(i))) {
+    if (text[i] == '\n' || text[i] == ',' || text[i] == '=') parts = 0;
+    if (text[i] != '.' || ++parts <= kMostKeyParts) continue;
+    const auto line = 1 + std::ranges::count(text.substr(0, i), '\n');
+    throw InputError(cat(name, ":", line, ": a key has too many parts"));
   }
 }
 
