@@ -109,9 +109,12 @@ class CaseReader {
     tensor.append(value);
     const Complex given = as_complex(value);
     const Complex held = as_complex(tensor.pattern_at(tensor.pattern_size() - 1));
+    // The largest 64-bit integers round up as doubles, to a value that their dtype does not hold.
+    const bool saturated = category(value) >= Category::floating && type.size == sizeof(int64_t) &&
+                           given.real() == type.highest;
     const bool fits = is_inexact(tensor.dtype)
                           ? category(value) <= type.category && is_finite(given) == is_finite(held)
-                          : given == held;
+                          : given == held && !saturated;
     if (!fits) toml_.fail(node, cat(to_text(value), " is no value of dtype ", type.name));
   }
 
