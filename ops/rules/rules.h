@@ -1,6 +1,7 @@
 // Knowledge about operators that their schemas do not hold. It is data: the TOML files beside this.
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "ops/operator.h"
@@ -39,7 +40,7 @@ class Rules {
   std::map<std::string, std::string> aliases_;
   std::map<std::string, Role> roles_;
   std::map<std::string, std::vector<std::string>> words_;
-  std::vector<Exception> exceptions_;
+  std::deque<Exception> exceptions_;  // operators keep views of the reasons, so these must not move
   std::vector<Broadcast> broadcasts_;
 };
 
