@@ -104,9 +104,11 @@ void Rules::read(std::string_view text, const std::string& name) {
   for_each_rule(file, "exception", [&](const toml::table& rule) {
     file.allow_only(rule, {"operators", "kind", "reason"});
     const toml::node& kind = file.require(rule, "kind");
-    exceptions_.push_back({{read_operators(file, rule)},
-                           look_up(kExceptionKinds, file.text(kind, "kind"), file, kind),
-                           file.text(file.require(rule, "reason"), "reason")});
+    const auto trait = look_up(kExceptionKinds, file.text(kind, "kind"), file, kind);
+    const toml::node& reason = file.require(rule, "reason");
+    const std::string why = file.text(reason, "reason");
+    if (why.empty()) file.fail(reason, "reason must not be empty");
+    exceptions_.push_back({{read_operators(file, rule)}, trait, why});
   });
   for_each_rule(file, "broadcast", [&](const toml::table& rule) {
     file.allow_only(rule, {"operators", "arguments", "core"});
