@@ -1,0 +1,10 @@
+if(OPFUZZ_WITH_TORCH)
+  add_subdirectory(planted)
+endif()
+
+find_package(GTest QUIET)
+if(GTest_FOUND)
+  add_subdirectory(unit)
+else()
+  message(STATUS "No GoogleTest (Debian's libgtest-dev, conda-forge's gtest): the C++ tests are left out")
+endif()

@@ -1,0 +1,3 @@
+#include "faults.h"
+
+bool planted::is_faulty() { return PLANTED_FAULTS; }

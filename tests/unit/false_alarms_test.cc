@@ -1,0 +1,213 @@
+// Differences that two correct kernels can have are not reported, and faults of a like size are.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "generators/edit.h"
+#include "generators/random.h"
+#include "tests/unit/support/fake_operator.h"
+
+namespace opfuzz {
+namespace {
+
+constexpr Traits kElementwise{.elementwise = true};
+
+// An operator whose out= form runs `other`, and whose functional form runs `own`.
+FakeOperator two_kernels(size_t tensors, const std::function<Array(const Arrays&)>& own,
+                         const std::function<Array(const Arrays&)>& other, Traits traits = {}) {
+  const auto kernel = [=](const Arrays& in, const Call& call) {
+    return Arrays{is_form(call, Form::out) ? other(in) : own(in)};
+  };
+  return {tensors, kernel, traits, {Form::functional, Form::out}};
+}
+
+std::function<Array(const Arrays&)> elementwise(double (*function)(double)) {
+  return [=](const Arrays& in) { return mapped(in[0], function); };
+}
+
+double next_float(double x) { return std::nextafter(static_cast<float>(x), INFINITY); }
+double sine(double x) { return std::sin(x); }
+
+Tensor noise(int64_t count, uint64_t seed) {
+  Random random(seed);
+  std::vector<double> values(count);
+  for (double& value : values) value = 2 * random.unit() - 1;
+  return tensor_of({count}, values);
+}
+
+// Adds the products of the first `share` of the elements in `lanes` sums, in the inputs' dtype.
+std::function<Array(const Arrays&)> dot(size_t lanes, double share = 1) {
+  return [=](const Arrays& in) {
+    std::vector<double> sums(lanes);
+    const auto count = static_cast<int64_t>(static_cast<double>(in[0].count()) * share);
+    for (int64_t i = 0; i < count; ++i) {
+      double& sum = sums[i % lanes];
+      sum = as_real(rounded(in[0].dtype, sum + as_real(in[0].at(i)) * as_real(in[1].at(i))));
+    }
+    return array_of({}, {std::accumulate(sums.begin(), sums.end(), 0.0)}, in[0].dtype);
+  };
+}
+
+TEST(NoFault, TheLastBit) {
+  const FakeOperator op =
+      two_kernels(1, elementwise(sine), elementwise([](double x) { return next_float(sine(x)); }),
+                  kElementwise);
+  EXPECT_EQ(op.verdict("variants", case_of({ramp({50})})), "held");
+}
+
+TEST(Fault, TheFourthDigit) {
+  const FakeOperator op = two_kernels(
+      1, elementwise(sine), elementwise([](double x) { return sine(x) * 1.001; }), kElementwise);
+  EXPECT_EQ(op.verdict("variants", case_of({ramp({50})})), "failed: values");
+}
+
+TEST(Fault, ZerosForSmallValues) {
+  const FakeOperator op =
+      two_kernels(1, elementwise(sine),
+                  elementwise([](double x) { return x < 1e-3 ? 0 : sine(x); }), kElementwise);
+  for (const double small : {1e-4, 1e-10, 1e-30}) {
+    EXPECT_EQ(op.verdict("variants", case_of({tensor_of({2}, {1, small})})), "failed: values")
+        << small;
+  }
+}
+
+TEST(Fault, MovedDataThatIsOffByAnUlp) {
+  const auto flipped = [](const Arrays& in) {
+    std::vector<double> values = reals(in[0]);
+    std::ranges::reverse(values);
+    return array_of(in[0].shape, values, in[0].dtype);
+  };
+  const FakeOperator op =
+      two_kernels(1, flipped, [&](const Arrays& in) { return mapped(flipped(in), next_float); });
+  EXPECT_EQ(op.verdict("variants", case_of({ramp({8})})), "failed: values");
+}
+
+TEST(Fault, AnIntegerThatIsOffByOne) {
+  const FakeOperator op = two_kernels(1, elementwise([](double x) { return x; }),
+                                      elementwise([](double x) { return x + 1; }), kElementwise);
+  EXPECT_EQ(op.verdict("variants", case_of({tensor_of({1}, {1e15}, DType::int64)})),
+            "failed: values");
+}
+
+TEST(NoFault, TheOrderOfALongSum) {
+  for (const Case& input : {case_of({noise(32'769, 1), noise(32'769, 2)}),
+                            case_of({tensor_of({32'769}, {0.1}), tensor_of({32'769}, {1})})}) {
+    const Arrays values{input.tensors[0].elements(), input.tensors[1].elements()};
+    ASSERT_NE(reals(dot(1)(values)), reals(dot(8)(values)));
+    EXPECT_EQ(two_kernels(2, dot(1), dot(8)).verdict("variants", input), "held");
+  }
+}
+
+TEST(Fault, ALongSumThatDropsItsTail) {
+  const Case input = case_of({tensor_of({32'769}, {0.1}), tensor_of({32'769}, {1})});
+  EXPECT_EQ(two_kernels(2, dot(1), dot(8, 0.95)).verdict("variants", input), "failed: values");
+}
+
+class Argmax : public testing::TestWithParam<DType> {
+ protected:
+  static Array first_largest(const Arrays& in) {
+    const std::vector<double> values = reals(in[0]);
+    return index(std::ranges::max_element(values) - values.begin());
+  }
+  static Array last_largest(const Arrays& in) {
+    const std::vector<double> values = reals(in[0]);
+    return index(values.rend() - std::max_element(values.rbegin(), values.rend()) - 1);
+  }
+  static Array index(ptrdiff_t place) {
+    return array_of({}, {static_cast<double>(place)}, DType::int64);
+  }
+};
+
+TEST_P(Argmax, WhichOfEqualElementsWinsIsNoFault) {
+  EXPECT_EQ(two_kernels(1, first_largest, last_largest)
+                .verdict("variants", case_of({tensor_of({3}, {5, 1, 5}, GetParam())})),
+            "skipped: the result is ill-conditioned or not unique");
+}
+
+TEST_P(Argmax, AWrongIndexWithNoTieIsAFault) {
+  EXPECT_EQ(two_kernels(1, first_largest, [](const Arrays&) { return index(2); })
+                .verdict("variants", case_of({tensor_of({3}, {5, 1, 4}, GetParam())})),
+            "failed: values");
+}
+
+INSTANTIATE_TEST_SUITE_P(, Argmax, testing::Values(DType::float32, DType::int64),
+                         [](const auto& test) {
+                           return std::string(opfuzz::info(test.param).name);
+                         });
+
+// result[other[i]] = self[i], for i rising or falling.
+std::function<Array(const Arrays&)> put(bool rising) {
+  return [=](const Arrays& in) {
+    Array result = mapped(in[0], [](double) { return 0; });
+    for (int64_t k = 0; k < in[0].count(); ++k) {
+      const int64_t i = rising ? k : in[0].count() - 1 - k;
+      result.set(as_integer(in[1].at(i)), in[0].at(i));
+    }
+    return result;
+  };
+}
+
+TEST(NoFault, WhichDuplicateIndexWins) {
+  const Traits traits{.duplicate_indices = "either may win"};
+  const auto with_indices = [](const std::vector<double>& indices) {
+    return case_of({ramp({2}), tensor_of({2}, indices, DType::int64)});
+  };
+  FakeOperator correct = two_kernels(2, put(true), put(false), traits);
+  FakeOperator wrong = two_kernels(2, put(true), [](const Arrays& in) { return in[0]; }, traits);
+  correct.signature[1].role = wrong.signature[1].role = Role::index;
+  EXPECT_EQ(correct.verdict("variants", with_indices({1, 1})), "skipped: either may win");
+  EXPECT_EQ(wrong.verdict("variants", with_indices({1, 0})), "failed: values");
+}
+
+TEST(NoFault, AZeroDimTensorGivesWayInPromotion) {
+  const auto multiply = [](const Arrays& in, const Call&) {
+    const Array self = in[1].shape.empty() ? in[0] : converted(in[0], in[1].dtype);
+    return Arrays{mapped(self, [&](double x) { return x * as_real(in[1].at(0)); })};
+  };
+  EXPECT_EQ(FakeOperator(2, multiply, kElementwise)
+                .verdict("broadcast", case_of({ramp({3}), tensor_of({}, {0.1}, DType::float64)})),
+            "skipped: a 0-dim tensor promotes differently from its expanded copy");
+}
+
+TEST(NoFault, ALayoutThatIsRefused) {
+  const auto contiguous_only = [](const Arrays& in, const Call& call) {
+    return view_of(call, 0).is_contiguous() ? in : Arrays();
+  };
+  const Case input = case_of({relaid(ramp({3}), {.step = 2})});
+  for (const char* property : {"layout", "variants"})
+    EXPECT_EQ(FakeOperator(1, contiguous_only).verdict(property, input),
+              "skipped: the layout is refused");
+}
+
+// Running sums of the values as `dtype` holds them.
+Array cumsum(const Array& values, DType dtype) {
+  double sum = 0;
+  return mapped(converted(values, dtype), [&](double x) { return sum += x; });
+}
+
+TEST(NoFault, OutCastsTheResultOrComputesInItsOwnDtype) {
+  const auto own = [](const Arrays& in) { return cumsum(in[0], in[0].dtype); };
+  const auto in_integers = [](const Arrays& in) { return cumsum(in[0], DType::int64); };
+  Case input = case_of({tensor_of({4}, {1.5})});
+  input.destination.dtype = DType::int64;
+  EXPECT_EQ(two_kernels(1, own, in_integers).verdict("variants", input), "held");
+  input.destination.dtype = DType::float64;
+  EXPECT_EQ(two_kernels(1, own, own).verdict("variants", input), "held");
+  EXPECT_EQ(two_kernels(1, own, in_integers).verdict("variants", input), "failed: values");
+}
+
+TEST(NoFault, NanMatchesANanWithOtherBits) {
+  const FakeOperator op =
+      two_kernels(1, elementwise([](double) { return std::nan(""); }),
+                  elementwise([](double) { return -std::nan(""); }), kElementwise);
+  EXPECT_EQ(op.verdict("variants", case_of({ramp({2})})), "held");
+}
+
+TEST(NoFault, ValuesThatARuleCallsUnspecified) {
+  const FakeOperator op = two_kernels(1, elementwise(sine), elementwise(next_float),
+                                      {.unspecified_values = "new storage"});
+  EXPECT_EQ(op.verdict("variants", case_of({ramp({2})})), "skipped: new storage");
+}
+
+}  // namespace
+}  // namespace opfuzz
