@@ -1,0 +1,30 @@
+import pytest
+from harness import BINARY, FAULTY, parse_listing, run_in
+
+
+@pytest.fixture(scope="session")
+def opfuzz(tmp_path_factory):
+    """Runs the binary, each time in a new folder."""
+    if not BINARY.exists():
+        pytest.fail(f"there is no {BINARY}: run scripts/test, or set OPFUZZ_BUILD", pytrace=False)
+    if not FAULTY.exists():
+        pytest.skip("opfuzz was built without PyTorch")
+    return lambda *arguments: run_in(tmp_path_factory.mktemp("opfuzz"), *arguments)
+
+
+@pytest.fixture(scope="session")
+def aten_listing(opfuzz):
+    return parse_listing(opfuzz("list", "aten::*").stdout)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes to a file of the test's own folder, and gives its path."""
+
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file

@@ -1,0 +1,46 @@
+"""The engines, and what a seed fixes."""
+
+import pytest
+from harness import planted
+
+OPERATORS = ["leaky", "negate", "halve", "accumulate", "first", "twice_wrong"]
+
+
+def counts(run):
+    return {name: {**row, "cpu_seconds": None} for name, row in run.rows.items()}
+
+
+@pytest.mark.parametrize("engine", ["random", "rapidcheck", "libfuzzer"])
+def test_an_engine_finds_a_wrong_result_and_a_crash(opfuzz, engine):
+    run = opfuzz("run", "negate", "first", "--engine", engine, *planted(3000))
+    if "built without libFuzzer" in run.stderr:
+        assert run.status == 2
+        pytest.skip("opfuzz was built without libFuzzer")
+    assert run.report["engine"] == engine
+    found = {(finding["operator"], finding["property"]) for finding in run.findings}
+    assert found == {("planted::negate", "layout"), ("planted::first", "crash")}
+    assert {row["tried"] for row in run.rows.values()} == {3000}
+
+
+def test_one_seed_gives_the_same_findings_for_any_number_of_jobs(opfuzz):
+    one, two = (opfuzz("run", *OPERATORS, "--jobs", jobs, *planted()) for jobs in (1, 2))
+    assert len(one.findings) >= len(OPERATORS)
+    assert one.findings == two.findings
+    assert counts(one) == counts(two)
+    for finding in one.findings:
+        assert one.read(finding, "case") == two.read(finding, "case")
+
+
+def test_another_seed_tries_other_cases_and_names_the_faults_alike(opfuzz):
+    one, two = (opfuzz("run", *OPERATORS, *planted(1500, seed)) for seed in (1, 2))
+    assert counts(one) != counts(two)
+    assert one.ids == two.ids
+
+
+def test_shards_share_out_the_operators_and_their_findings(opfuzz):
+    whole = opfuzz("run", *OPERATORS, *planted())
+    first, second = (opfuzz("run", *OPERATORS, "--shard", f"{i}/2", *planted()) for i in (1, 2))
+    assert first.rows
+    assert second.rows
+    assert sorted([*first.rows, *second.rows]) == sorted(whole.rows)
+    assert sorted(first.ids + second.ids) == whole.ids

@@ -1,0 +1,67 @@
+"""Known findings are listed, and do not fail a run."""
+
+import pytest
+from harness import FAULTY, TWIN, case_text, planted, seeded, vector
+
+
+@pytest.fixture(scope="module")
+def first_run(opfuzz):
+    run = opfuzz("run", "twice_wrong", "first", *planted())
+    assert len(run.findings_of("planted::twice_wrong")) == 2
+    return run
+
+
+def known_by_id(run):
+    return {finding["id"]: finding["known"] for finding in run.findings}
+
+
+def test_known_findings_are_listed_and_pass(opfuzz, first_run):
+    run = opfuzz("run", "twice_wrong", "first", "--known", first_run.out, *planted(seed=2))
+    assert known_by_id(run) == dict.fromkeys(first_run.ids, True)
+    assert run.status == 0
+    assert "[known]" in run.stdout
+
+
+@pytest.mark.parametrize("which", [0, 1])
+def test_a_known_finding_hides_only_its_own_fault(opfuzz, first_run, which):
+    both = first_run.findings_of("planted::twice_wrong")
+    run = opfuzz("run", "twice_wrong", "--known", first_run.out / both[which]["case"], *planted())
+    assert known_by_id(run) == {both[which]["id"]: True, both[1 - which]["id"]: False}
+    assert run.status == 1
+
+
+def test_a_known_crash_is_avoided(opfuzz, first_run):
+    run = opfuzz("run", "first", "--known", first_run.out, *planted())
+    crash = run.rows["planted::first"]["properties"]["crash"]
+    assert crash["failed"] == 0
+    assert sum(crash["skipped"].values()) > 0
+
+
+def test_a_known_finding_that_is_fixed_is_named(opfuzz, first_run):
+    known = ["--known", first_run.out]
+    run = opfuzz("run", "twice_wrong", "first", *known, "--load", TWIN, *seeded(50))
+    assert (run.status, run.findings) == (0, [])
+    assert run.report["no_longer_failing"] == first_run.ids
+
+
+def test_replay_knows_them_too(opfuzz, first_run):
+    replay = opfuzz("replay", first_run.out, "--known", first_run.out, "--load", FAULTY)
+    assert (replay.status, known_by_id(replay)) == (0, dict.fromkeys(first_run.ids, True))
+
+
+def test_no_known_makes_a_shipped_finding_new(opfuzz):
+    shipped = opfuzz("run", "gelu", *seeded(500))
+    known = {name for name, is_known in known_by_id(shipped).items() if is_known}
+    if not known:
+        pytest.skip("no shipped finding of gelu fails in this PyTorch")
+    run = opfuzz("run", "gelu", "--no-known", *seeded(500))
+    assert run.status == 1
+    assert known & set(run.ids)
+    assert not any(known_by_id(run).values())
+
+
+def test_a_case_with_no_finding_table_cannot_be_known(opfuzz, write):
+    path = write("plain.toml", case_text("planted::leaky", self=vector(-1)))
+    run = opfuzz("run", "leaky", "--known", path, *planted())
+    assert run.status == 2
+    assert f"{path}:2: " in run.stderr
