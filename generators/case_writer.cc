@@ -26,8 +26,7 @@ std::string tensor_text(const Case& input, const Tensor& tensor) {
     return cat("{ same_as = ", quote(input.tensor_name(tensor.same_as)), " }");
   std::string text =
       cat("{ dtype = ", quote(info(tensor.dtype).name), ", shape = ", to_text(tensor.shape));
-  if (tensor.strides != contiguous_strides(tensor.shape))
-    text += cat(", strides = ", to_text(tensor.strides));
+  if (!tensor.has_usual_strides()) text += cat(", strides = ", to_text(tensor.strides));
   if (tensor.offset != 0) text += cat(", offset = ", tensor.offset);
   if (tensor.conj) text += ", conj = true";
   if (tensor.neg) text += ", neg = true";

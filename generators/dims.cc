@@ -1,19 +1,10 @@
 #include "generators/dims.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "generators/text.h"
 
 namespace opfuzz {
-
-int64_t element_count(const Dims& shape) {
-  int64_t count = 1;
-  for (const int64_t size : shape) {
-    if (__builtin_mul_overflow(count, size, &count)) count = std::numeric_limits<int64_t>::max();
-  }
-  return count;
-}
 
 Dims contiguous_strides(const Dims& shape) {
   Dims strides(shape.size());

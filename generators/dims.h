@@ -15,7 +15,13 @@ using SmallVector = boost::container::small_vector<T, N>;
 using Dims = SmallVector<int64_t, 6>;
 
 // The product of the sizes. It saturates, so that a limit can be checked against it.
-int64_t element_count(const Dims& shape);
+inline int64_t element_count(const Dims& shape) {
+  int64_t count = 1;
+  for (const int64_t size : shape) {
+    if (__builtin_mul_overflow(count, size, &count)) count = INT64_MAX;
+  }
+  return count;
+}
 
 Dims contiguous_strides(const Dims& shape);
 

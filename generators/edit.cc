@@ -21,8 +21,7 @@ void fit_pattern(Tensor& tensor) {
 
 // A tensor that was contiguous stays so; any other keeps its strides, as a slice would.
 void keep_contiguity(const Tensor& before, Tensor& after) {
-  if (before.strides == contiguous_strides(before.shape))
-    after.strides = contiguous_strides(after.shape);
+  if (before.has_usual_strides()) after.strides = contiguous_strides(after.shape);
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ Dims joint_shape(const Case& input) {
 
 bool tensor_has(const Case& input, const Tensor& tensor, Oddity oddity) {
   switch (oddity) {
-    case Oddity::noncontiguous: return tensor.strides != contiguous_strides(tensor.shape);
+    case Oddity::noncontiguous: return !tensor.has_usual_strides();
     case Oddity::offset: return tensor.offset != 0;
     case Oddity::lazy: return tensor.conj || tensor.neg;
     case Oddity::shared: return tensor.same_as >= 0;

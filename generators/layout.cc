@@ -58,7 +58,8 @@ View Layout::view(DType dtype, const Dims& shape) const {
   for (const size_t from_last : sorted_positions(rank, [&](size_t i) { return entry(depth, i); })) {
     const size_t d = rank - 1 - from_last;
     result.strides[d] = shape[d] == 1 && unit_stride >= 0 ? unit_stride : stride;
-    stride = element_count({stride, std::max<int64_t>(shape[d], 1) + entry(padding, from_last)});
+    const int64_t span = std::max<int64_t>(shape[d], 1) + entry(padding, from_last);
+    if (__builtin_mul_overflow(stride, span, &stride)) stride = INT64_MAX;
   }
   return result;
 }

@@ -19,17 +19,21 @@ int64_t View::extent() const {
 }
 
 bool View::is_contiguous() const {
-  if (count() == 0) return true;
   int64_t stride = 1;
   for (size_t d = shape.size(); d-- > 0;) {
-    if (shape[d] != 1 && strides[d] != stride) return false;
-    stride *= shape[d];
+    if (shape[d] != 1 && strides[d] != stride) return count() == 0;
+    if (__builtin_mul_overflow(stride, shape[d], &stride)) return count() == 0;
   }
   return true;
 }
 
-bool View::is_plain() const {
-  return offset == 0 && !conj && !neg && strides == contiguous_strides(shape);
+bool View::has_usual_strides() const {
+  int64_t stride = 1;
+  for (size_t d = shape.size(); d-- > 0;) {
+    if (strides[d] != stride) return false;
+    if (__builtin_mul_overflow(stride, std::max<int64_t>(shape[d], 1), &stride)) stride = 1;
+  }
+  return true;
 }
 
 bool View::is_expanded() const {

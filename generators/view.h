@@ -21,8 +21,9 @@ struct View {
   int64_t extent() const;
   // Row-major with no gaps. As in PyTorch, the strides of size-1 dimensions do not count.
   bool is_contiguous() const;
-  // Contiguous, with the usual strides on all dimensions, no offset and no flags.
-  bool is_plain() const;
+  // Those of `contiguous_strides`, on all dimensions.
+  bool has_usual_strides() const;
+  bool is_plain() const { return offset == 0 && !conj && !neg && has_usual_strides(); }
   // Some dimension repeats one element through a stride of 0.
   bool is_expanded() const;
   // The shape with expanded dimensions at size 1: that of the distinct elements.

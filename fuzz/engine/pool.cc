@@ -12,8 +12,10 @@ namespace {
 constexpr size_t kAcceptedSlots = 192;
 constexpr size_t kRefusedSlots = 32;
 constexpr int64_t kCheapElements = 512;
-// At most one case in this many is refused, once the allowance below is spent.
+// At most one case in this many is refused, once the allowance below is spent. With most niches
+// filled, there is less to gain from a refusal.
 constexpr uint64_t kCasesPerRefusal = 8;
+constexpr uint64_t kCasesPerRefusalWhenFull = 20;
 constexpr uint64_t kFreeRefusals = 300;
 // With fewer structures than this, varying their values would test too little.
 constexpr size_t kEnoughStructures = 12;
@@ -87,7 +89,9 @@ std::span<const uint8_t> Pool::entry(size_t index) const {
 }
 
 bool Pool::may_explore() const {
-  return state_->refused <= kFreeRefusals + state_->tried / kCasesPerRefusal;
+  const bool is_full = state_->accepted.size > kAcceptedSlots * 3 / 4;
+  return state_->refused <=
+         kFreeRefusals + state_->tried / (is_full ? kCasesPerRefusalWhenFull : kCasesPerRefusal);
 }
 
 void Pool::propose(std::span<uint8_t> bytes, Random& random, const std::function<void()>& fresh) {

@@ -82,8 +82,7 @@ std::string symptom_words(const Failure& failure) {
 std::string feature_words(const Feature& feature, const Call& call) {
   for (size_t i = 0; i < call.operands.size() && feature.oddity == Oddity::noncontiguous; ++i) {
     const View& view = call.operands[i].image->view();
-    if (operand_words(call, i) != feature.subject || view.strides == contiguous_strides(view.shape))
-      continue;
+    if (operand_words(call, i) != feature.subject || view.has_usual_strides()) continue;
     if (view.is_expanded()) return feature.subject + " has a stride of 0";
     return view.is_contiguous() ? feature.subject + " has an unusual stride on a size-1 dimension"
                                 : describe(feature);

@@ -5,6 +5,8 @@
 namespace opfuzz {
 namespace {
 
+using namespace std::string_view_literals;
+
 // The results that the plain call returned, and did not write to one of its arguments.
 std::span<const Result> fresh_results(const Call& plain) {
   const auto end = std::find_if(plain.results.begin(), plain.results.end(),
@@ -37,8 +39,8 @@ std::string_view inplace_obstacle(const Variant& variant, const Operator& op, co
   const auto unsafe = find_target(variant, plain, [](const View& self, const Array& result) {
     return !casts_safely(result.dtype, self.dtype);
   });
-  return unsafe && !plain.input->refusals ? "calls that are expected to refuse are only sampled"
-                                          : "";
+  return unsafe && !plain.input->refusals ? "calls that are expected to refuse are only sampled"sv
+                                          : ""sv;
 }
 
 std::string_view overload_obstacle(const Variant& variant, const Case& input) {

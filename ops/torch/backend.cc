@@ -56,6 +56,10 @@ class TorchBackend final : public Backend {
     versions["torch"] = OPFUZZ_TORCH_VERSION;
     // Every refusal would otherwise capture a backtrace that nobody reads.
     c10::SetStackTraceFetcher([] { return std::string(); });
+    // A case says how many threads it wants, and idle ones must not spin on the other workers'
+    // cores.
+    for (const char* variable : {"OMP_NUM_THREADS", "MKL_NUM_THREADS"}) setenv(variable, "1", 1);
+    setenv("KMP_BLOCKTIME", "0", 1);
     static Silence silence;
     c10::WarningUtils::set_warning_handler(&silence);
 

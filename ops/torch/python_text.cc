@@ -154,8 +154,7 @@ std::string TensorWriter::dense(const Array& values) const {
 // The filler in the strides of `view`: by a slice or a transposition where one gives exactly those.
 std::string TensorWriter::strided(const View& view) const {
   const size_t rank = view.shape.size();
-  if (view.offset == 0 && view.strides == contiguous_strides(view.shape))
-    return filled(view.dtype, view.shape);
+  if (view.offset == 0 && view.has_usual_strides()) return filled(view.dtype, view.shape);
   if (view.offset == 0 && view.count() > 0 && rank > 0) {
     Dims wider = view.shape;
     wider.back() *= view.strides.back();

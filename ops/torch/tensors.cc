@@ -31,6 +31,18 @@ at::Tensor host_tensor(void* data, size_t bytes, const View& view) {
   return tensor;
 }
 
+void point_at(const at::Tensor& tensor, const Operand& operand) {
+  const View& view = operand.image->view();
+  c10::TensorImpl& impl = *tensor.unsafeGetTensorImpl();
+  c10::StorageImpl& storage = *impl.unsafe_storage().unsafeGetStorageImpl();
+  storage.set_data_ptr_noswap(c10::DataPtr(operand.storage(), c10::kCPU));
+  storage.set_nbytes(operand.image->storage_bytes());
+  if (impl.sizes() != as_list(view.shape) || impl.strides() != as_list(view.strides) ||
+      impl.storage_offset() != view.offset) {
+    impl.set_sizes_and_strides(as_list(view.shape), as_list(view.strides), view.offset);
+  }
+}
+
 at::Tensor whole_memory(const Operand& operand) {
   const size_t bytes = operand.image->bytes().size();
   return host_tensor(operand.memory, bytes,
@@ -48,7 +60,8 @@ at::Tensor device_tensor(const at::Tensor& memory, const Image& image) {
 
 }  // namespace
 
-LentTensors::LentTensors(Call& call) : call_(call), lent_(call.operands.size()) {
+LentTensors::LentTensors(Call& call, SpareTensors& spares)
+    : call_(call), spares_(spares), lent_(call.operands.size()) {
   const bool on_host = call.input->device == "cpu";
   for (size_t i = 0; i < lent_.size(); ++i) {
     const Operand& operand = call.operands[i];
@@ -58,17 +71,40 @@ LentTensors::LentTensors(Call& call) : call_(call), lent_(call.operands.size()) 
       continue;
     }
     const View& view = operand.image->view();
-    if (on_host) {
+    std::vector<at::Tensor>& spare = spares[static_cast<size_t>(view.dtype)];
+    if (on_host && !spare.empty()) {
+      lent.tensor = std::move(spare.back());
+      spare.pop_back();
+      point_at(lent.tensor, operand);
+    } else if (on_host) {
       lent.tensor = host_tensor(operand.storage(), operand.image->storage_bytes(), view);
     } else {
       lent.device_memory = whole_memory(operand).to(c10::Device(call.input->device), at::kByte,
                                                     false, /*copy=*/true);
       lent.tensor = device_tensor(lent.device_memory, *operand.image);
     }
+    lent.keys = lent.tensor.key_set();
     if (view.conj) lent.tensor._set_conj(true);
     if (view.neg) lent.tensor._set_neg(true);
     lent.data = lent.tensor.storage().data();
     lent.version = lent.tensor._version();
+  }
+}
+
+LentTensors::~LentTensors() {
+  for (size_t i = 0; i < lent_.size(); ++i) {
+    const Operand& operand = call_.operands[i];
+    at::Tensor& tensor = lent_[i].tensor;
+    if (operand.moved || lent_[i].device_memory.defined() || tensor.use_count() != 1) continue;
+    // Only one that nothing else holds, and on which the call has left no mark, is as good as new.
+    const c10::TensorImpl& impl = *tensor.unsafeGetTensorImpl();
+    const DType dtype = operand.image->view().dtype;
+    if (impl.key_set() == lent_[i].keys && impl.storage().unique() && impl.storage().resizable() &&
+        impl.autograd_meta() == nullptr && !impl.is_wrapped_number() &&
+        tensor.scalar_type() == to_torch(dtype) &&
+        impl.storage().data_ptr().get_context() == nullptr) {
+      spares_[static_cast<size_t>(dtype)].push_back(std::move(tensor));
+    }
   }
 }
 
@@ -84,7 +120,7 @@ int LentTensors::sharing_storage_with(const at::Tensor& tensor) const {
 void LentTensors::take_back() {
   for (size_t i = 0; i < lent_.size(); ++i) {
     Operand& operand = call_.operands[i];
-    const auto& [tensor, device_memory, data, version] = lent_[i];
+    const auto& [tensor, device_memory, data, version, keys] = lent_[i];
     const View& view = operand.image->view();
     if (device_memory.defined()) whole_memory(operand).copy_(device_memory);
     operand.version_moved = tensor._version() != version;

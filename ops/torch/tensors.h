@@ -7,11 +7,18 @@
 
 namespace opfuzz {
 
+// Tensor objects that earlier calls are done with. Making one costs three allocations, which is
+// more than many operators cost.
+using SpareTensors = std::array<std::vector<at::Tensor>, kDTypes.size()>;
+
 class LentTensors {
  public:
   // On "cpu" the tensors lie in the operands' own memory. Any other device gets a copy of it,
   // guards included.
-  explicit LentTensors(Call& call);
+  LentTensors(Call& call, SpareTensors& spares);
+  LentTensors(const LentTensors&) = delete;
+  LentTensors& operator=(const LentTensors&) = delete;
+  ~LentTensors();
 
   const at::Tensor& operator[](size_t operand) const { return lent_[operand].tensor; }
   int sharing_storage_with(const at::Tensor& tensor) const;
@@ -25,9 +32,11 @@ class LentTensors {
     at::Tensor device_memory;
     const void* data = nullptr;
     int64_t version = 0;
+    c10::DispatchKeySet keys;
   };
 
   Call& call_;
+  SpareTensors& spares_;
   SmallVector<Lent, 4> lent_;
 };
 

@@ -82,6 +82,26 @@ class SeededGenerator {
   at::Tensor before_;
 };
 
+// What lasts from one call to the next. Only workers make calls, each on one thread.
+struct Worker {
+  static Worker& of_this_process() {
+    // Never destroyed, since its tensors must not outlive the library.
+    static Worker& worker = *new Worker;
+    return worker;
+  }
+
+  void use_threads(int wanted) {
+    if (wanted == threads) return;
+    // Setting the count also starts a thread pool, which takes longer than a slice of cases.
+    if (at::get_num_threads() != wanted) at::set_num_threads(wanted);
+    threads = wanted;
+  }
+
+  Stack stack;
+  SpareTensors spares;
+  int threads = 0;
+};
+
 class ResultReader {
  public:
   ResultReader(Call& call, const LentTensors& tensors) : call_(call), tensors_(tensors) {}
@@ -174,14 +194,16 @@ class TorchOperator final : public Operator {
 
   void perform(Call& call) const override {
     const Entry& entry = entries_[call.variant->index];
-    if (at::get_num_threads() != call.input->threads) at::set_num_threads(call.input->threads);
+    Worker& worker = Worker::of_this_process();
+    worker.use_threads(call.input->threads);
     FillingAllocator& allocator = FillingAllocator::installed();
     allocator.begin_call(call.fresh_poison, call.allocation_limit);
-    LentTensors tensors(call);
+    LentTensors tensors(call, worker.spares);
     std::optional<SeededGenerator> generator;
     if (seeded_) generator.emplace(*call.input);
     try {
-      Stack stack = box(call, entry.handle.schema(), tensors);
+      Stack& stack = worker.stack;
+      box(call, entry.handle.schema(), tensors, stack);
       if (entry.method != nullptr) {
         entry.method->call(stack);
       } else {
@@ -191,6 +213,7 @@ class TorchOperator final : public Operator {
     } catch (...) {
       record_refusal(call);
     }
+    worker.stack.clear();
     call.bytes_asked = allocator.refused();
     if (call.bytes_asked > 0) call.status = Status::too_large;
     call.drew_random_numbers = generator && generator->was_used();
@@ -220,10 +243,10 @@ class TorchOperator final : public Operator {
     const Method* method;
   };
 
-  Stack box(const Call& call, const c10::FunctionSchema& schema, const LentTensors& tensors) const {
+  void box(const Call& call, const c10::FunctionSchema& schema, const LentTensors& tensors,
+           Stack& stack) const {
     const std::vector<Slot>& slots = call.variant->slots;
-    Stack stack;
-    stack.reserve(std::max(slots.size(), schema.returns().size()));
+
     size_t added = call.first_added_operand();
     for (size_t i = 0; i < slots.size(); ++i) {
       if (slots[i].source == Slot::Source::argument) {
@@ -242,7 +265,6 @@ class TorchOperator final : public Operator {
       }
       added += count;
     }
-    return stack;
   }
 
   static void read_results(Call& call, const Stack& stack, const c10::FunctionSchema& schema,
