@@ -19,12 +19,19 @@ set_up() {
 
 conda_client() { type -P micromamba || type -P mamba || type -P conda; }
 
-choose_way() {
-  way=${OPFUZZ_SETUP:-}
-  if [[ -z $way ]]; then
-    way=debian
-    if [[ -f $root/.env/conda/.installed ]] || conda_client >/dev/null; then way=conda; fi
+# A checkout stays with the way it was set up, whatever PATH is later.
+default_way() {
+  if [[ -f $root/.env/conda/.installed ]]; then
+    echo conda
+  elif [[ ! -f $root/.env/venv/.installed ]] && conda_client >/dev/null; then
+    echo conda
+  else
+    echo debian
   fi
+}
+
+choose_way() {
+  way=${OPFUZZ_SETUP:-$(default_way)}
   case $way in
     conda)
       prefix=$root/.env/conda
