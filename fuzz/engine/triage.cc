@@ -161,14 +161,12 @@ bool confirm(Examination& examination, Sighting sighting, Finding& finding) {
   return true;
 }
 
-std::optional<Finding> conclude(Examination& examination,
-                                const std::optional<std::string>& summary) {
-  if (!summary || summary->empty()) return std::nullopt;
-  const std::vector<std::string> fields = unpack(*summary);
-  const Operator& op = examination.op;
-  const Sighting sighting{static_cast<Symptom>(std::stoi(fields[1])),
-                          static_cast<uint8_t>(std::stoi(fields[2])),
-                          static_cast<uint16_t>(std::stoi(fields[3]))};
+// The finding that a tracker's summary describes, before it is confirmed.
+Finding read_summary(const std::string& summary, const Operator& op, Sighting& sighting) {
+  const std::vector<std::string> fields = unpack(summary);
+  sighting = {static_cast<Symptom>(std::stoi(fields[1])),
+              static_cast<uint8_t>(std::stoi(fields[2])),
+              static_cast<uint16_t>(std::stoi(fields[3]))};
   Finding finding{.symptom = sighting.symptom,
                   .property = std::string(kProperties[sighting.property].name),
                   .input = bind_arguments(read_case(fields[0], "a shrunk case"), op.signature),
@@ -180,6 +178,19 @@ std::optional<Finding> conclude(Examination& examination,
   std::vector<Feature> features;
   std::transform(fields.begin() + 6, fields.end(), std::back_inserter(features), parse_feature);
   finding.key = Key(op, finding.input, sighting, std::move(features));
+  return finding;
+}
+
+std::optional<Finding> conclude(Examination& examination,
+                                const std::optional<std::string>& summary) {
+  if (!summary || summary->empty()) return std::nullopt;
+  Sighting sighting;
+  Finding finding;
+  try {
+    finding = read_summary(*summary, examination.op, sighting);
+  } catch (const InputError&) {
+    return std::nullopt;  // the operator wrote over the case while it was being shrunk
+  }
   return confirm(examination, sighting, finding) ? std::optional(std::move(finding)) : std::nullopt;
 }
 
@@ -203,8 +214,11 @@ std::optional<Finding> investigate(Examination& examination, const Suspect& susp
     shrinker.shrink_case();
     return tracker.summary(shrinker.best(), tracker.needed_features(shrinker.best()));
   };
-  return conclude(examination, Prober::run(examination, suspect.input.device,
-                                           is_fatal(suspect.sighting.symptom), procedure));
+  // Most crashes are the fault of the case that was running, so trusting that is tried first.
+  std::optional<Finding> finding =
+      conclude(examination, Prober::run(examination, suspect.input.device, false, procedure));
+  if (finding || suspect.sighting.symptom != Symptom::signal) return finding;
+  return conclude(examination, Prober::run(examination, suspect.input.device, true, procedure));
 }
 
 std::optional<Finding> recheck(Examination& examination, const Case& input, const Key& key) {
@@ -216,8 +230,7 @@ std::optional<Finding> recheck(Examination& examination, const Case& input, cons
     }
     return "";
   };
-  return conclude(examination, Prober::run(examination, input.device,
-                                           key.kind == info(Symptom::signal).kind, procedure));
+  return conclude(examination, Prober::run(examination, input.device, false, procedure));
 }
 
 }  // namespace opfuzz
