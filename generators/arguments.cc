@@ -168,7 +168,7 @@ Item draw_item(Choices& choices, const Parameter& parameter, const Surroundings&
   switch (parameter.type) {
     case Type::integer: return Number(draw_integer(choices, parameter.role, around));
     case Type::floating: return draw_number(choices, DType::float64);
-    case Type::boolean: return Number(choices.chance(128));
+    case Type::boolean: return Number(choices.chance(128) && parameter.role != Role::promise);
     case Type::scalar: return draw_scalar(choices, around.base_dtype);
     case Type::text: return draw_word(choices, parameter);
     case Type::dtype:

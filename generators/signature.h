@@ -26,6 +26,7 @@ enum class Role : uint8_t {
   shape,      // sizes
   index,      // a tensor of positions
   mask,       // a tensor of booleans
+  promise,    // a flag by which the caller vouches for the inputs: always false
 };
 
 struct Parameter {

@@ -55,6 +55,16 @@ bool variant_covers(const Key& key, std::string_view variant) {
          (key.variant == "functional" && !key.features.empty());
 }
 
+// A kernel that misreads a layout writes where it should not, and that may or may not crash.
+bool kind_covers(const Key& key, std::string_view kind) {
+  const auto is_layout = [](const Feature& feature) {
+    return feature.oddity == Oddity::noncontiguous;
+  };
+  return key.kind == kind ||
+         (key.kind == info(Symptom::values).kind && kind == info(Symptom::signal).kind &&
+          std::ranges::any_of(key.features, is_layout));
+}
+
 }  // namespace
 
 const SymptomInfo& info(Symptom symptom) { return kSymptoms[static_cast<size_t>(symptom)]; }
@@ -103,13 +113,13 @@ bool Key::has_features_of(const Case& input) const {
 }
 
 bool Key::covers(const Operator& op, const Case& input, Sighting sighting) const {
-  return family == op.family && kind == info(sighting.symptom).kind &&
+  return family == op.family && kind_covers(*this, info(sighting.symptom).kind) &&
          input.device.starts_with(device) &&
          variant_covers(*this, op.variants[sighting.variant].identity) && has_features_of(input);
 }
 
 bool Key::generalises(const Key& other) const {
-  return family == other.family && device == other.device && kind == other.kind &&
+  return family == other.family && device == other.device && kind_covers(*this, other.kind) &&
          variant_covers(*this, other.variant) && std::ranges::includes(other.features, features);
 }
 

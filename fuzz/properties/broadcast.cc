@@ -109,7 +109,8 @@ bool is_elementwise(Trial& trial, Case expanded_input) {
 // An operator that is neither tagged nor ruled to broadcast may still look like one that does.
 bool may_be_elementwise(const Trial& trial, const Call& plain) {
   const Dims& shape = plain.results[0].values.shape;
-  return plain.results.size() == 1 && element_count(shape) <= kMostProbed &&
+  return plain.results.size() == 1 && plain.variant->written.empty() &&
+         element_count(shape) <= kMostProbed &&
          std::ranges::all_of(trial.input().tensors,
                              [&](const Tensor& t) { return broadcasts_to(t.shape, shape); }) &&
          std::ranges::none_of(trial.op().signature, [](const Parameter& p) {

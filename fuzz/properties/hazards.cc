@@ -83,7 +83,10 @@ bool is_modest(const Case& input) {
     work *= largest;
     for (const int64_t size : tensor.shape) work *= std::max(static_cast<double>(size), 1.0);
   }
-  for_each_number(input, [&](const Number& number) { work *= factor(as_complex(number)); });
+  // One number may well be both sides of a matrix.
+  for_each_number(input, [&](const Number& number) {
+    work *= std::pow(factor(as_complex(number)), category(number) == Category::integer ? 2 : 1);
+  });
   return work <= kModestWork;
 }
 

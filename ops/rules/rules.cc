@@ -24,7 +24,8 @@ constexpr auto kRoles = std::to_array<Named<Role>>({{"dimension", Role::dimensio
                                                     {"padding", Role::padding},
                                                     {"shape", Role::shape},
                                                     {"index", Role::index},
-                                                    {"mask", Role::mask}});
+                                                    {"mask", Role::mask},
+                                                    {"promise", Role::promise}});
 
 constexpr auto kExceptionKinds = std::to_array<Named<std::string_view Traits::*>>(
     {{"left_out", nullptr},
