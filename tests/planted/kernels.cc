@@ -16,7 +16,7 @@ namespace {
 
 using at::Tensor;
 
-const Tensor& floats(const Tensor& tensor) {
+Tensor floats(const Tensor& tensor) {
   TORCH_CHECK(tensor.scalar_type() == at::kFloat, "expected a float32 tensor");
   return tensor;
 }

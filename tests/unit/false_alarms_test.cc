@@ -14,7 +14,8 @@ constexpr Traits kElementwise{.elementwise = true};
 
 // An operator whose out= form runs `other`, and whose functional form runs `own`.
 FakeOperator two_kernels(size_t tensors, const std::function<Array(const Arrays&)>& own,
-                         const std::function<Array(const Arrays&)>& other, Traits traits = {}) {
+                         const std::function<Array(const Arrays&)>& other,
+                         const Traits& traits = {}) {
   const auto kernel = [=](const Arrays& in, const Call& call) {
     return Arrays{is_form(call, Form::out) ? other(in) : own(in)};
   };

@@ -25,6 +25,7 @@ class Findings : public testing::Test {
 
   Key key(Sighting sighting, const std::vector<std::string>& words) const {
     std::vector<Feature> features;
+    features.reserve(words.size());
     for (const std::string& word : words) features.push_back(parse_feature(word));
     return {op, gapped, sighting, features};
   }

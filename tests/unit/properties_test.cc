@@ -29,7 +29,8 @@ FakeOperator halve_but(Form form, const std::function<Arrays(const Array&)>& wro
 }
 
 std::string verdict_with(const std::string& property, const Case& input, Form form,
-                         const std::function<void(Call&)>& tamper, Traits traits = kElementwise) {
+                         const std::function<void(Call&)>& tamper,
+                         const Traits& traits = kElementwise) {
   FakeOperator op(1, halve, traits);
   op.tamper = [&](Call& call) {
     if (is_form(call, form)) tamper(call);

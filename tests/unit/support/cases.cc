@@ -17,6 +17,7 @@ Tensor ramp(const Dims& shape, DType dtype) {
 
 std::vector<double> reals(const Array& values) {
   std::vector<double> all;
+  all.reserve(values.count());
   for (int64_t i = 0; i < values.count(); ++i) all.push_back(as_real(values.at(i)));
   return all;
 }

@@ -44,7 +44,7 @@ bool write_to(Call& call, size_t index, const Array& values, bool refuses_unsafe
 
 }  // namespace
 
-FakeOperator::FakeOperator(size_t tensors, Kernel kernel, Traits its_traits,
+FakeOperator::FakeOperator(size_t tensors, Kernel kernel, const Traits& its_traits,
                            const std::vector<Form>& forms)
     : Operator(describe(tensors, its_traits, forms)), kernel_(std::move(kernel)) {}
 

@@ -13,7 +13,7 @@ using Kernel = std::function<Arrays(const Arrays&, const Call&)>;
 
 class FakeOperator : public Operator {
  public:
-  FakeOperator(size_t tensors, Kernel kernel, Traits its_traits = {},
+  FakeOperator(size_t tensors, Kernel kernel, const Traits& its_traits = {},
                const std::vector<Form>& forms = {Form::functional, Form::inplace, Form::out});
 
   // "held", "rejected", "failed: SYMPTOM" or "skipped: REASON".
