@@ -14,7 +14,7 @@ add_library(opfuzz_engine STATIC
   engine/campaign.cc engine/engines.cc engine/lane.cc engine/pool.cc engine/prober.cc
   engine/rapidcheck_engine.cc engine/raw_input.cc engine/strand.cc engine/tally.cc engine/triage.cc)
 target_link_libraries(opfuzz_engine
-  PUBLIC opfuzz_properties opfuzz_findings opfuzz_catalog PRIVATE opfuzz_rapidcheck Threads::Threads)
+  PUBLIC opfuzz_properties opfuzz_findings PRIVATE opfuzz_rapidcheck Threads::Threads)
 if(OPFUZZ_LIBFUZZER)
   target_sources(opfuzz_engine PRIVATE engine/libfuzzer_engine.cc)
   target_compile_definitions(opfuzz_engine PRIVATE OPFUZZ_WITH_LIBFUZZER)
@@ -25,6 +25,6 @@ add_executable(opfuzz
   cli/commands.cc cli/inputs.cc cli/list.cc cli/main.cc cli/options.cc cli/summary.cc cli/terminal.cc)
 target_compile_definitions(opfuzz PRIVATE
   OPFUZZ_VERSION="${PROJECT_VERSION}" OPFUZZ_SHIPPED_KNOWN="${PROJECT_SOURCE_DIR}/corpus/known")
-target_link_libraries(opfuzz PRIVATE opfuzz_engine opfuzz_cli11)
+target_link_libraries(opfuzz PRIVATE opfuzz_engine opfuzz_backends opfuzz_cli11)
 # Parsing the command line is not worth optimising, and CLI11 is slow to.
 set_source_files_properties(cli/options.cc PROPERTIES COMPILE_OPTIONS -O1)

@@ -94,6 +94,15 @@ void scatter(const Array& values, const View& view, std::byte* storage) {
   scatter_bytes(stored.bytes.data(), view, storage);
 }
 
+double largest_finite(const Array& values) {
+  double largest = 0;
+  for (int64_t i = 0; i < values.count(); ++i) {
+    const Complex z = as_complex(values.at(i));
+    if (is_finite(z)) largest = std::max(largest, magnitude(z));
+  }
+  return largest;
+}
+
 Array expanded(const Array& values, const Dims& shape) {
   Array result;
   gather({.dtype = values.dtype, .shape = shape, .strides = broadcast_strides(values.shape, shape)},

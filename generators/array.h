@@ -29,6 +29,9 @@ void gather(const View& view, const std::byte* storage, Array& values);
 // Writes `values` so that `view` shows them. Nothing else in `storage` changes.
 void scatter(const Array& values, const View& view, std::byte* storage);
 
+// The largest magnitude among the finite values, or 0.
+double largest_finite(const Array& values);
+
 Array expanded(const Array& values, const Dims& shape);
 Array converted(const Array& values, DType dtype);
 

@@ -158,16 +158,16 @@ Case with_tame_values(Case input, Oddity oddity, double tame) {
     }
   }
   for_each_number(input, [&](Number& number) {
-    if (category(number) >= Category::floating) number = tamed(number);
+    if (number_has(number, oddity))
+      number = category(number) == Category::integer ? Number(as_integer(tame)) : tamed(number);
   });
   return input;
 }
 
 bool values_have(const Case& input, Oddity oddity) {
   bool found = false;
-  for_each_number(input, [&](const Number& number) {
-    found = found || (category(number) >= Category::floating && number_has(number, oddity));
-  });
+  for_each_number(input,
+                  [&](const Number& number) { found = found || number_has(number, oddity); });
   for (const Tensor& tensor : input.tensors) {
     for (int64_t i = 0; i < tensor.pattern_size() && !found; ++i)
       found = number_has(tensor.pattern_at(i), oddity);

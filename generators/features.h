@@ -20,7 +20,7 @@ enum class Oddity : uint8_t {
   // Of "out".
   resized,
   cast,
-  // Of "value": any element or real argument.
+  // Of "value": any element or numeric argument.
   nan,
   infinite,
   extreme,

@@ -12,9 +12,10 @@ constexpr int64_t kUsualElements = 400;
 // Both sides of vector widths and block sizes.
 constexpr auto kLongSizes =
     std::to_array<int64_t>({7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 255, 256, 257});
-// Past where float16 stops counting, and both sides of the parallel grain size.
+// Past where float16 stops counting, and both sides of the parallel grain size. The last, past
+// where float32 does, comes up only if the limit on elements allows it.
 constexpr auto kVeryLongSizes =
-    std::to_array<int64_t>({1025, 2049, 4097, 32767, 32768, 32769, 65537});
+    std::to_array<int64_t>({1025, 2049, 4097, 32767, 32768, 32769, 65537, (1 << 24) + 2});
 
 size_t draw_rank(Choices& choices) {
   return choices.weighted<size_t>({{1, 48}, {2, 68}, {3, 50}, {4, 48}, {5, 24}, {0, 12}, {6, 6}});
@@ -107,7 +108,10 @@ Dims draw_base_shape(Choices& choices, int64_t max_elements) {
   const bool square = choices.chance(48) && rank >= 2;
   const auto length = choices.weighted<int>({{0, 215}, {1, 40}, {2, 1}});
   const size_t stretched = choices.below(rank);
-  const int64_t long_size = length == 2 ? choices.pick(kVeryLongSizes) : choices.pick(kLongSizes);
+  const size_t very_long_sizes =
+      kVeryLongSizes.size() - (max_elements < kVeryLongSizes.back() ? 1 : 0);
+  const int64_t long_size =
+      length == 2 ? kVeryLongSizes[choices.below(very_long_sizes)] : choices.pick(kLongSizes);
   int64_t limit = kUsualElements;
   if (length > 0 && rank > 0) {
     shape[stretched] = long_size;

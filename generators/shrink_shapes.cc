@@ -65,8 +65,15 @@ bool attempt_length(Shrinker& shrinker, const std::vector<Axis>& axes, int64_t s
     for (const auto [t, d] : axes)
       shorter.tensors[t] = narrowed(shorter.tensors[t], d, start, length);
     if (shrinker.attempt(shorter)) return true;
-    if (start != 0) break;
+    // A slice leaves gaps, which a tensor that was only permuted did not have.
     Case other = shorter;
+    for (const auto [t, d] : axes) {
+      const Tensor& whole = shrinker.best().tensors[t];
+      if (!whole.is_expanded()) other.tensors[t] = relaid(shorter.tensors[t], layout_of(whole));
+    }
+    if (other != shorter && shrinker.attempt(other)) return true;
+    if (start != 0) break;
+    other = shorter;
     replace_integers(other, size, length);
     if (other != shorter && shrinker.attempt(other)) return true;
     other = shorter;

@@ -5,16 +5,18 @@ add_custom_command(OUTPUT "${generated}/shipped_rules.inc"
           -P "${CMAKE_CURRENT_SOURCE_DIR}/rules/embed.cmake"
   DEPENDS ${rule_files} rules/embed.cmake VERBATIM)
 
-add_library(opfuzz_ops STATIC operand.cc operator.cc rules/rules.cc "${generated}/shipped_rules.inc")
+add_library(opfuzz_ops STATIC
+  catalog.cc operand.cc operator.cc rules/rules.cc "${generated}/shipped_rules.inc")
 target_include_directories(opfuzz_ops PRIVATE "${generated}")
+set_source_files_properties(catalog.cc PROPERTIES
+  COMPILE_DEFINITIONS OPFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(opfuzz_ops PUBLIC opfuzz_generators)
 
-add_library(opfuzz_catalog STATIC catalog.cc)
-target_compile_definitions(opfuzz_catalog PRIVATE OPFUZZ_VERSION="${PROJECT_VERSION}")
-target_link_libraries(opfuzz_catalog PUBLIC opfuzz_ops)
+add_subdirectory(torch)
 
+add_library(opfuzz_backends STATIC backends.cc)
+target_link_libraries(opfuzz_backends PUBLIC opfuzz_ops)
 if(OPFUZZ_WITH_TORCH)
-  add_subdirectory(torch)
-  target_compile_definitions(opfuzz_catalog PRIVATE OPFUZZ_WITH_TORCH)
-  target_link_libraries(opfuzz_catalog PRIVATE opfuzz_torch)
+  target_compile_definitions(opfuzz_backends PRIVATE OPFUZZ_WITH_TORCH)
+  target_link_libraries(opfuzz_backends PRIVATE opfuzz_torch)
 endif()

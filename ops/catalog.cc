@@ -5,10 +5,6 @@
 
 #include "generators/text.h"
 
-#ifdef OPFUZZ_WITH_TORCH
-#include "ops/torch/backend.h"
-#endif
-
 namespace opfuzz {
 namespace {
 
@@ -115,17 +111,6 @@ Selection Catalog::select(const std::vector<std::string>& patterns) const {
   std::ranges::sort(selection.operators, {}, &Operator::name);
   for (const auto& [name, reason] : left_out) selection.left_out.push_back({name, reason});
   return selection;
-}
-
-Catalog load_catalog(const std::vector<std::string>& libraries) {
-  std::vector<std::unique_ptr<Backend>> backends;
-#ifdef OPFUZZ_WITH_TORCH
-  backends.push_back(make_torch_backend(libraries));
-#else
-  if (!libraries.empty())
-    throw InputError("--load needs PyTorch, and this opfuzz was built without it");
-#endif
-  return Catalog(std::move(backends));
 }
 
 }  // namespace opfuzz

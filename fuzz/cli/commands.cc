@@ -58,6 +58,18 @@ std::vector<KnownFinding> known_findings(const Options& options) {
   return read_known_findings({OPFUZZ_SHIPPED_KNOWN});
 }
 
+std::string why_nothing_was_checked(const Report& report) {
+  if (!report.skipped_cases.empty()) return report.skipped_cases.begin()->first;
+  if (report.operators.empty())
+    return report.left_out.empty()
+               ? "there was no operator or case to run"
+               : cat(report.left_out[0].name, " is left out: ", report.left_out[0].reason);
+  const bool any_tried =
+      std::ranges::any_of(report.operators, [](const auto& row) { return row.second.tried > 0; });
+  return any_tried ? "every case was rejected or skipped, as the summary explains"
+                   : "the run ended before its first case";
+}
+
 // What `run`, `replay` and `shrink` do alike. Everything that can be wrong with the options is
 // found before the output folder is touched.
 class Checking {
@@ -121,7 +133,7 @@ class Checking {
     if (findings.empty() && !any_operator([&](const OperatorCounts& counts) {
           return (is_replay ? counts.tried : counts.checked) > 0;
         })) {
-      std::cerr << "opfuzz: nothing was checked\n";
+      std::cerr << "opfuzz: nothing was checked: " << why_nothing_was_checked(report) << '\n';
       return kCannotRun;
     }
     if (options_.strict &&

@@ -87,7 +87,7 @@ class Flags {
     list("--dtype", options_.dtypes, "The dtypes to generate (default: all)");
     list("--device", options_.devices,
          "The devices to run on (default: cpu, or a case file's own)");
-    count("--max-elements", options_.max_elements, 1, 1 << 24,
+    count("--max-elements", options_.max_elements, 1, 1 << 25,
           "The most elements in one generated tensor (default: 100000)");
   }
 

@@ -24,6 +24,15 @@ bool is_commonplace(const Feature& feature) {
   return feature.oddity == Oddity::broadcast || feature.oddity == Oddity::mixed_dtypes;
 }
 
+// A crash in integer division says nothing about floats.
+bool shows_in_kind_of(const Finding& finding, const Case& input) {
+  const auto dtype = leading_dtype(input);
+  return !dtype || finding.symptom != Symptom::signal ||
+         std::ranges::any_of(finding.dtypes, [&](DType other) {
+           return info(other).category == info(*dtype).category;
+         });
+}
+
 }  // namespace
 
 // Which case a worker is on. It is in shared memory, so that a crash names its case.
@@ -144,7 +153,7 @@ std::string_view Strand::reason_to_avoid(const Case& input) const {
   if (!generator_) return {};
   for (const Finding& finding : findings_) {
     if (is_fatal(finding.symptom) && !std::ranges::all_of(finding.key.features, is_commonplace) &&
-        finding.key.has_features_of(input)) {
+        shows_in_kind_of(finding, input) && finding.key.has_features_of(input)) {
       return kKnownCrash;
     }
   }

@@ -65,6 +65,9 @@ class Tracker {
   std::vector<Feature> needed_features(const Case& input) {
     std::vector<Feature> features = features_of(input);
     std::erase_if(features, [&](const Feature& feature) { return !needs(input, feature); });
+    // Where it is known which argument is huge, that says more.
+    if (std::ranges::count(features, Oddity::huge, &Feature::oddity) > 0)
+      std::erase(features, Feature{"value", Oddity::extreme});
     return features;
   }
 

@@ -21,13 +21,21 @@ enum class Gap : uint8_t {
   far,
 };
 
+// Both finite, or the same non-finite value.
+bool same_class(double a, double b) {
+  return std::isfinite(a) ? std::isfinite(b) : identical(a, b);
+}
+
 Gap gap_between(const Number& got, const Number& expected, double epsilon) {
   if (identical(got, expected)) return Gap::none;
   if (category(got) < Category::floating) return Gap::far;
   const Complex a = as_complex(got);
   const Complex b = as_complex(expected);
   if (is_finite(a) != is_finite(b)) return Gap::far;
-  if (!is_finite(a) || a == b) return Gap::special;
+  if (!is_finite(a))
+    return same_class(a.real(), b.real()) && same_class(a.imag(), b.imag()) ? Gap::none
+                                                                            : Gap::special;
+  if (a == b) return Gap::special;
   return magnitude(a - b) <= kFewUlps * epsilon * magnitude(b) ? Gap::near : Gap::far;
 }
 
@@ -118,11 +126,17 @@ class Comparison {
     return doubt.empty() ? held() : skipped(doubt);
   }
 
+  // The same code on the same values, with no other order or path to take.
+  bool is_same_computation() const {
+    return relation_ == Relation::same_call && trial_.input().threads == 1 &&
+           trial_.input().device.starts_with("cpu");
+  }
+
   const Hazards& hazards() {
     return hazards_ ? *hazards_ : hazards_.emplace(trial_.op(), trial_.input());
   }
   const SecondOpinion& opinion() {
-    return opinion_ ? *opinion_ : opinion_.emplace(trial_, coarsest_);
+    return opinion_ ? *opinion_ : opinion_.emplace(trial_, coarsest_, !is_same_computation());
   }
   size_t copies() { return copies_ ? *copies_ : copies_.emplace(copied_elements(trial_)); }
 
@@ -161,6 +175,8 @@ class Comparison {
   }
 
   bool may_overflow(const Failure& failure) {
+    // One path may convert an input to the result's dtype first, and another not.
+    if (hazards().exceeds(coarsest_)) return true;
     // With one or two operands there is no other order of operations to overflow in.
     if (traits_.elementwise && hazards().operands <= 2 && relation_ != Relation::other_formula)
       return false;
@@ -180,8 +196,7 @@ class Comparison {
     const DType dtype = got_.results[failure.subject].values.dtype;
     if (hazards().cast_is_undefined(dtype) && may_cast_to(dtype))
       return "a float is out of range for a cast to an integer";
-    // The same code on the same values has no other order or path to take.
-    if (relation_ == Relation::same_call && trial_.input().threads == 1) return {};
+    if (is_same_computation()) return {};
     const bool selects = !traits_.elementwise && is_inexact(dtype) && copies() > 0;
     if (is_inexact(coarsest_) && !selects) {
       if (hazards().non_finite && !traits_.elementwise)
@@ -215,7 +230,8 @@ class Comparison {
     if (std::abs(got - expected) <= element.allowed ||
         rounds_to_infinity(got, expected, element.allowed))
       return false;
-    if (!noise_) noise_ = rounding_noise(trial_, got_, expected_, coarsest_);
+    if (!noise_)
+      noise_ = is_same_computation() ? Noise() : rounding_noise(trial_, got_, expected_, coarsest_);
     if (std::abs(got - expected) <=
         element.allowed + noise_->at(failure.subject, failure.element, std::abs(got - expected)))
       return false;

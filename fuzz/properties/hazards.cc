@@ -39,6 +39,7 @@ Hazards::Hazards(const Operator& op, const Case& input) {
       ++operands;
       terms_ = std::max(terms_, static_cast<double>(values.count()));
       for (int64_t i = 0; i < values.count(); ++i) add(values.at(i));
+      largest_element_ = std::max(largest_element_, largest_finite(values));
     });
     if (op.signature[p].type != Type::scalar && op.signature[p].type != Type::floating) continue;
     for (const Item& item : input.arguments[p].items) {

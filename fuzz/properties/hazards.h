@@ -12,6 +12,8 @@ struct Hazards {
   bool pair_may_overflow(DType dtype) const;
   // Whether a product of any of them can.
   bool product_may_overflow(DType dtype) const;
+  // Whether a tensor holds a finite value past the range of `dtype`.
+  bool exceeds(DType dtype) const { return largest_element_ > info(dtype).highest; }
   // Whether a floating value is one whose cast to `dtype` C leaves undefined.
   bool cast_is_undefined(DType dtype) const;
 
@@ -24,6 +26,7 @@ struct Hazards {
 
   double widest_exponent_ = 0;  // natural logarithms of magnitudes, or of their inverses
   double exponent_sum_ = 0;
+  double largest_element_ = 0;
   double terms_ = 1;
   double lowest_ = 0;
   double highest_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "generators/edit.h"
 #include "generators/random.h"
@@ -15,15 +16,6 @@ constexpr int kNudges = 6;
 constexpr double kMargin = 8;
 // However long a sum is, a result that has lost most of its digits is wrong.
 constexpr double kMostDrift = 0.25;
-
-double largest_finite(const Array& values) {
-  double largest = 0;
-  for (int64_t i = 0; i < values.count(); ++i) {
-    const Complex z = as_complex(values.at(i));
-    if (is_finite(z)) largest = std::max(largest, magnitude(z));
-  }
-  return largest;
-}
 
 // Each part of each inexact element becomes `change(part, largest magnitude in its tensor)`.
 template <class Change>
@@ -78,24 +70,41 @@ std::vector<double> input_scales(const Trial& trial, const Dims& shape) {
 
 }  // namespace
 
-SecondOpinion::SecondOpinion(Trial& trial, DType coarsest)
+SecondOpinion::SecondOpinion(Trial& trial, DType coarsest, bool with_sensitivity)
     : trial_(trial), plain_(trial.plain()), epsilon_(info(coarsest).epsilon), coarsest_(coarsest) {
   for (const Result& result : plain_.results) results_.emplace_back(result.values.count());
-  find_ties();
+  if (with_sensitivity) find_ties();
   if (!is_inexact(coarsest)) return;
 
-  const Case same = with_plain_layouts(trial.input());
-  const Case wide = widened(same);
-  const Call& precise = wide != same ? trial.derive(wide).plain() : plain_;
-  const bool has_wider =
-      &precise != &plain_ && precise.returned() && precise.results.size() == plain_.results.size();
-  for (size_t r = 0; r < results_.size() && has_wider; ++r) {
-    if (!is_comparable(precise, plain_, r)) continue;
-    for (size_t i = 0; i < results_[r].size(); ++i)
-      results_[r][i].precise = as_complex(precise.results[r].values.at(static_cast<int64_t>(i)));
+  const Call& centre = most_precise_call();
+  for (size_t r = 0; r < results_.size() && &centre != &plain_; ++r) {
+    if (!is_comparable(centre, plain_, r)) continue;
+    for (int64_t i = 0; i < std::ssize(results_[r]); ++i)
+      results_[r][i].precise = as_complex(centre.results[r].values.at(i));
   }
-  measure_sensitivity(has_wider ? wide : same, has_wider ? precise : plain_);
-  allow_for_rounding(has_wider ? wide : same, has_wider ? precise : plain_);
+  const Case wide = with_plain_layouts(*centre.input);
+  if (with_sensitivity) measure_sensitivity(wide, centre);
+  allow_for_rounding(wide, centre);
+}
+
+// Integers that go into a floating result are rounded too, so they become floats if they may.
+const Call& SecondOpinion::most_precise_call() {
+  const Case same = with_plain_layouts(trial_.input());
+  const Case wide = widened(same);
+  Case all_floats = wide;
+  for (size_t p = 0; p < wide.arguments.size() && is_inexact(plain_.results[0].values.dtype); ++p) {
+    if (trial_.op().signature[p].role != Role::none) continue;
+    for_each_tensor(wide.arguments[p], [&](size_t t) {
+      if (info(wide.tensors[t].dtype).category == Category::integer)
+        all_floats.tensors[t] = retyped(wide.tensors[t], DType::float64);
+    });
+  }
+  for (const Case* other : {&std::as_const(all_floats), &wide}) {
+    if (*other == same) continue;
+    const Call& call = trial_.derive(*other).plain();
+    if (call.returned() && call.results.size() == plain_.results.size()) return call;
+  }
+  return plain_;
 }
 
 void SecondOpinion::measure_sensitivity(const Case& wide, const Call& centre) {
@@ -200,7 +209,8 @@ std::vector<std::vector<bool>> SecondOpinion::find_cancellation() {
 void SecondOpinion::allow_for_rounding(const Case& wide, const Call& centre) {
   const bool elementwise = trial_.op().traits.elementwise;
   // With nothing wider to measure against, cancellation has to be assumed.
-  const bool measurable = elementwise && &centre != &plain_;
+  const bool measurable =
+      elementwise && &centre != &plain_ && real_dtype(coarsest_) != DType::float64;
   const auto cancels = measurable ? find_cancellation() : std::vector<std::vector<bool>>();
   // On magnitudes, a sum of products gives the sum of its terms' magnitudes.
   const Call* terms = elementwise

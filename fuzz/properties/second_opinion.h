@@ -17,12 +17,15 @@ class SecondOpinion {
     std::optional<Complex> precise;
   };
 
-  // `coarsest` is the least precise dtype that either call may have computed in.
-  SecondOpinion(Trial& trial, DType coarsest);
+  // `coarsest` is the least precise dtype that either call may have computed in. Without
+  // `with_sensitivity` only rounding is allowed for: an operator whose result varies by itself
+  // would pass that off as sensitivity.
+  SecondOpinion(Trial& trial, DType coarsest, bool with_sensitivity);
 
   const Element& at(size_t result, int64_t element) const { return results_[result][element]; }
 
  private:
+  const Call& most_precise_call();
   void measure_sensitivity(const Case& wide, const Call& centre);
   void find_ties();
   void allow_for_rounding(const Case& wide, const Call& centre);

@@ -1,3 +1,10 @@
+# What knows PyTorch's conventions, but needs none of its headers.
+add_library(opfuzz_torch_conventions STATIC families.cc python_call.cc python_repro.cc python_text.cc)
+target_link_libraries(opfuzz_torch_conventions PUBLIC opfuzz_ops)
+if(NOT OPFUZZ_WITH_TORCH)
+  return()
+endif()
+
 set(tensor_header "${OPFUZZ_TORCH_ROOT}/include/ATen/core/TensorBody.h")
 add_custom_command(OUTPUT method_table.inc
   COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/generate_methods.py" "${tensor_header}"
@@ -5,11 +12,11 @@ add_custom_command(OUTPUT method_table.inc
   DEPENDS generate_methods.py "${tensor_header}" VERBATIM)
 
 add_library(opfuzz_torch STATIC
-  allocator.cc backend.cc families.cc methods.cc python_call.cc python_repro.cc python_text.cc schema.cc tensors.cc
-  torch_operator.cc method_table.inc)
+  allocator.cc backend.cc methods.cc schema.cc tensors.cc torch_operator.cc method_table.inc)
 target_include_directories(opfuzz_torch PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 set_source_files_properties(backend.cc PROPERTIES
   COMPILE_DEFINITIONS OPFUZZ_TORCH_VERSION="${OPFUZZ_TORCH_VERSION}")
 # The table is wide and thin: optimising it harder only makes the build longer.
 set_source_files_properties(methods.cc PROPERTIES COMPILE_OPTIONS "-O1;-g0")
-target_link_libraries(opfuzz_torch PUBLIC opfuzz_ops PRIVATE opfuzz_libtorch ${CMAKE_DL_LIBS})
+target_link_libraries(opfuzz_torch
+  PUBLIC opfuzz_torch_conventions PRIVATE opfuzz_libtorch ${CMAKE_DL_LIBS})

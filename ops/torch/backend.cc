@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <dlfcn.h>
 #include <filesystem>
+#include <iostream>
 #include <set>
 
 #include <ATen/ops/ones.h>
@@ -24,12 +25,33 @@ struct Silence : c10::WarningHandler {
 
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
+// A terminate handler takes no arguments.
+const char* library_being_loaded = "";
+
+// An exception from a library's static initialiser cannot cross dlopen, and ends up here.
+[[noreturn]] void exit_on_failed_registration() {
+  std::string cause = "it called std::terminate";
+  try {
+    if (std::current_exception()) std::rethrow_exception(std::current_exception());
+  } catch (const std::exception& error) {
+    cause = first_line(error.what());
+  } catch (...) {
+    cause = "it threw something that is no std::exception";
+  }
+  std::cerr << "opfuzz: cannot load " << library_being_loaded << ": " << cause << '\n';
+  std::_Exit(2);
+}
+
 // Gives the namespaces in which the library registered operators.
 std::set<std::string> load_library(const std::string& path) {
   if (!fs::is_regular_file(path))
     throw InputError(cat("cannot load ", path, ": there is no such file"));
   const std::vector<std::string> before = registered_names();
-  if (dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
+  library_being_loaded = path.c_str();
+  const std::terminate_handler usual = std::set_terminate(exit_on_failed_registration);
+  const void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  std::set_terminate(usual);
+  if (library == nullptr) {
     const std::string cause = dlerror();
     const bool lacks_torch_symbol =
         cause.find("undefined symbol: _ZN") != std::string::npos &&

@@ -17,7 +17,8 @@ class Names {
 
  private:
   std::set<std::string> taken_{"torch", "ctypes",  "resource",   "signal", "suppress",
-                               "print", "complex", "repr",       "str",    "len",
+                               "print", "int",     "open",       "list",   "any",
+                               "tuple", "complex", "repr",       "str",    "len",
                                "range", "getattr", "isinstance", "error",  "SystemExit"};
 };
 

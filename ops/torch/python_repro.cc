@@ -127,8 +127,11 @@ class ReproWriter {
     show(writer_.define_operands());
     if (failure_.symptom == Symptom::runaway) {
       imports_.insert("import resource");
-      add(cat("resource.setrlimit(resource.RLIMIT_DATA, (", request_.limits.bytes, ", ",
-              request_.limits.bytes, "))"));
+      const std::string limit = names_.fresh("limit");
+      add(cat(limit,
+              R"( = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize() + )",
+              request_.limits.bytes));
+      add(cat("resource.setrlimit(resource.RLIMIT_DATA, (", limit, ", ", limit, "))"));
     } else if (failure_.symptom == Symptom::refuses) {
       allow_refusal(kRefusals);
       call_reference_only();

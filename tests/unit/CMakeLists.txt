@@ -1,13 +1,10 @@
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cc support/*.cc)
-# These need no PyTorch themselves, but the libraries that hold them link it.
-set(tested_sources fuzz/engine/raw_input.cc ops/torch/families.cc)
-list(TRANSFORM tested_sources PREPEND "${PROJECT_SOURCE_DIR}/")
 
-add_executable(opfuzz_unit_tests ${test_sources} ${tested_sources})
+add_executable(opfuzz_unit_tests ${test_sources})
 # The tests take far longer to optimise than to run.
 target_compile_options(opfuzz_unit_tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 target_link_libraries(opfuzz_unit_tests PRIVATE
-  opfuzz_properties opfuzz_findings opfuzz_rapidcheck GTest::gtest GTest::gtest_main)
+  opfuzz_engine opfuzz_torch_conventions opfuzz_rapidcheck GTest::gtest GTest::gtest_main)
 
 include(GoogleTest)
 gtest_discover_tests(opfuzz_unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)

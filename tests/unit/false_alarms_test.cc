@@ -197,6 +197,87 @@ TEST(NoFault, OutCastsTheResultOrComputesInItsOwnDtype) {
   EXPECT_EQ(two_kernels(1, own, in_integers).verdict("variants", input), "failed: values");
 }
 
+TEST(NoFault, ALargeIntermediateThatOnlyOnePathRounds) {
+  // (x - mean) * scale, for a single element, against x * scale - mean * scale with one fused step.
+  const auto centred = [](const Arrays& in) { return mapped(in[0], [](double) { return 0; }); };
+  const auto fused = [](const Arrays& in) {
+    return mapped(in[0], [&](double x) {
+      const double scale = as_real(rounded(in[0].dtype, 316.22777));
+      return std::fma(x, scale, -as_real(rounded(in[0].dtype, x * scale)));
+    });
+  };
+  const Case input = case_of({tensor_of({1}, {3.3})});
+  ASSERT_GT(std::abs(reals(fused({input.tensors[0].elements()}))[0]), 1e-5);
+  EXPECT_EQ(two_kernels(1, centred, fused).verdict("variants", input), "held");
+  const auto shifted = [](const Arrays& in) { return mapped(in[0], [](double) { return 3e-5; }); };
+  EXPECT_EQ(two_kernels(1, centred, shifted).verdict("variants", input), "failed: values");
+}
+
+TEST(NoFault, IntegersThatCancelInAFloatingSum) {
+  const auto sum = [](bool rising) {
+    return [=](const Arrays& in) {
+      const DType dtype = is_inexact(in[0].dtype) ? in[0].dtype : DType::float32;
+      std::vector<double> terms = reals(in[0]);
+      if (!rising) std::ranges::reverse(terms);
+      double total = 0;
+      for (const double term : terms) total = as_real(rounded(dtype, total + term));
+      return array_of({}, {total}, dtype);
+    };
+  };
+  const Case input = case_of({tensor_of({3}, {-0x1p31, 0x1p31, 1}, DType::int64)});
+  EXPECT_EQ(two_kernels(1, sum(true), sum(false)).verdict("variants", input),
+            "skipped: the result is ill-conditioned or not unique");
+}
+
+TEST(NoFault, AnInputThatOnlyOnePathRoundsToTheResultsDtype) {
+  const auto product = [](bool rounds) {
+    return [=](const Arrays& in) {
+      const double factor = as_real(rounds ? rounded(in[0].dtype, in[1].at(0)) : in[1].at(0));
+      return mapped(in[0], [=](double x) { return x * factor; });
+    };
+  };
+  const Case input =
+      case_of({tensor_of({1}, {0.5}, DType::float16), tensor_of({1}, {65536}, DType::int64)});
+  EXPECT_EQ(two_kernels(2, product(false), product(true), kElementwise).verdict("variants", input),
+            "skipped: an intermediate value may overflow or underflow");
+}
+
+std::function<Array(const Arrays&)> constant(Complex z) {
+  return [=](const Arrays& in) {
+    Array result(in[0].dtype, in[0].shape);
+    result.set(0, z);
+    return result;
+  };
+}
+
+TEST(NoFault, TheLastBitBesideAnInfinitePart) {
+  const Case input = case_of({tensor_of({1}, {1}, DType::complex64)});
+  const auto verdict_on = [&](Complex other) {
+    return two_kernels(1, constant({INFINITY, 1}), constant(other), kElementwise)
+        .verdict("variants", input);
+  };
+  EXPECT_EQ(verdict_on({INFINITY, next_float(1)}), "held");
+  EXPECT_EQ(verdict_on({-INFINITY, 1}), "failed: special_value");
+}
+
+TEST(NoFault, ACastToALowerKindThatLosesNothing) {
+  FakeOperator op(
+      1, [](const Arrays& in, const Call&) { return is_inexact(in[0].dtype) ? in : Arrays(); }, {},
+      {Form::functional, Form::out});
+  op.refuses_unsafe_casts = false;
+  Case input = case_of({tensor_of({2}, {0, 1})});
+  input.destination.dtype = DType::int64;
+  EXPECT_EQ(op.verdict("variants", input), "held");
+  input.tensors[0] = tensor_of({2}, {0, 1.5});
+  EXPECT_EQ(op.verdict("variants", input), "failed: unsafe_cast");
+}
+
+TEST(NoFault, AnOperatorThatOnlyLooksElementwiseOnEqualShapes) {
+  const auto first = [](const Arrays& in, const Call&) { return Arrays{in[0]}; };
+  EXPECT_EQ(FakeOperator(2, first).verdict("broadcast", case_of({ramp({1}), ramp({3})})),
+            "skipped: the operator is not known to broadcast");
+}
+
 TEST(NoFault, NanMatchesANanWithOtherBits) {
   const FakeOperator op =
       two_kernels(1, elementwise([](double) { return std::nan(""); }),
