@@ -58,6 +58,25 @@ std::vector<KnownFinding> known_findings(const Options& options) {
   return read_known_findings({OPFUZZ_SHIPPED_KNOWN});
 }
 
+// In a replay, a saved crash that is now refused has been checked, and is fixed.
+bool is_checked(const OperatorCounts& counts, bool is_replay) {
+  return std::ranges::any_of(counts.properties, [&](const auto& entry) {
+    const auto& [name, verdicts] = entry;
+    return verdicts.held + verdicts.failed > 0 ||
+           (is_replay && name == kProperties[kCrashProperty].name && verdicts.rejected > 0);
+  });
+}
+
+// What `opfuzz replay` needs to see a finding of this run again.
+std::string replay_flags(const Options& options) {
+  std::string flags = join(options.libraries, "",
+                           [](const std::string& path) { return " --load " + shell_word(path); });
+  if (options.timeout_seconds)
+    flags += cat(" --timeout ", float_text(*options.timeout_seconds), "s");
+  if (options.memory_mib) flags += cat(" --memory ", *options.memory_mib);
+  return flags;
+}
+
 std::string why_nothing_was_checked(const Report& report) {
   if (!report.skipped_cases.empty()) return report.skipped_cases.begin()->first;
   if (report.operators.empty())
@@ -91,9 +110,7 @@ class Checking {
 
   Session& begin() {
     book_.emplace(options_.out, std::move(known_));
-    terminal_.emplace(*book_, join(options_.libraries, "", [](const std::string& path) {
-      return " --load " + shell_word(path);
-    }));
+    terminal_.emplace(*book_, replay_flags(options_));
     book_->on_finding = [this](const Finding& finding) { terminal_->show_finding(finding); };
     catch_interrupts();
     return session_.emplace(Session{*book_, report, properties_, budget.deadline()});
@@ -128,11 +145,14 @@ class Checking {
       return std::ranges::any_of(report.operators,
                                  [&](const auto& row) { return test(row.second); });
     };
-    // A saved crash that is now refused has been checked, and is fixed.
     const bool is_replay = options_.command != Options::Command::run;
-    if (findings.empty() && !any_operator([&](const OperatorCounts& counts) {
-          return (is_replay ? counts.tried : counts.checked) > 0;
-        })) {
+    if (is_replay && (!report.unconfirmed_cases.empty() ||
+                      (Clock::now() >= budget.deadline().soft && !report.skipped_cases.empty()))) {
+      std::cerr << "opfuzz: some cases were not run, or failed and could not be confirmed\n";
+      return kCannotRun;
+    }
+    if (!any_operator(
+            [&](const OperatorCounts& counts) { return is_checked(counts, is_replay); })) {
       std::cerr << "opfuzz: nothing was checked: " << why_nothing_was_checked(report) << '\n';
       return kCannotRun;
     }
@@ -234,7 +254,7 @@ ExitStatus shrink_command(const Options& options) {
     std::cout << "Smallest case: "
               << (session.book.out() / Book::folder_of(*finding) / "case.toml").string() << '\n';
   }
-  if (session.book.findings().empty())
+  if (session.book.findings().empty() && status == kNoNewFinding)
     std::cout << "The case does not fail, so there is nothing to shrink.\n";
   return status;
 }

@@ -53,6 +53,16 @@ class InputReader {
                            ": operator must be a full name, such as aten::add.Tensor",
                            catalog.suggest("aten::" + name)));
     }
+    for (const auto& backend : catalog.backends()) {
+      const auto left_out = std::ranges::find(backend->left_out, name, &LeftOut::name);
+      if (left_out != backend->left_out.end())
+        return skip(cat(name, " is left out: ", left_out->reason));
+    }
+    for (const Operator* op : catalog.operators()) {
+      if (std::ranges::count(op->variants, name, &Variant::name) == 0) continue;
+      throw InputError(cat(file.name, ":", file.operator_line, ": ", name, " is a variant; name ",
+                           op->name, ", and it is checked too"));
+    }
     skip(catalog.has_library_of(name)
              ? cat("the library has no operator ", name, catalog.suggest(name))
              : cat("the library ", name.substr(0, name.find("::")), " is not loaded; see --load"));

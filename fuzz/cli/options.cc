@@ -72,8 +72,9 @@ class Flags {
         ->type_name("PATH");
     command_.add_flag("--no-known", options_.no_known, "Treat every finding as new");
     command_
-        .add_option("--out", options_.out,
-                    "Where report.json and findings/ go (default: opfuzz-out)")
+        .add_option(
+            "--out", options_.out,
+            "Where report.json and findings/ go (default: opfuzz-out for run, else opfuzz-replay)")
         ->type_name("DIR");
     duration("--time", options_.seconds,
              "The whole run's budget (for run, 60s unless --cases is given)");
@@ -216,6 +217,12 @@ Options parse_options(int argc, const char* const* argv) {
     throw InputError("replay needs at least one path");
   if (options.command == Command::shrink && options.operands.size() != 1)
     throw InputError("shrink needs exactly one path");
+  // A replay must not write over the report and the findings that it was pointed at.
+  if (options.out.empty())
+    options.out = options.command == Command::run ? "opfuzz-out" : "opfuzz-replay";
+  std::ranges::sort(options.devices);
+  options.devices.erase(std::unique(options.devices.begin(), options.devices.end()),
+                        options.devices.end());
   return options;
 }
 

@@ -29,7 +29,7 @@ struct Options {
   uint64_t shards = 1;
   std::vector<std::string> known;
   bool no_known = false;
-  std::string out = "opfuzz-out";
+  std::string out;
   bool strict = false;
   std::optional<double> timeout_seconds;
   std::optional<int64_t> memory_mib;

@@ -98,8 +98,8 @@ std::string gaps_in_coverage(const Report& report) {
          section("Operators left out:", most_first(left_out)) +
          section("Cases not replayed:", most_first(report.skipped_cases)) +
          section(
-             "Failures not reported, as they did not show again in a fresh process, or not in "
-             "time:",
+             "Failures that did not show again in a fresh process, or not in time (see "
+             "unconfirmed/):",
              unconfirmed);
 }
 

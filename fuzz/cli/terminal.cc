@@ -85,8 +85,7 @@ void Terminal::show_finding(const Finding& finding) {
                dtype_words(finding.dtypes);
   std::cout << heading << "\n\n" << indented(finding.repro.snippet) << '\n';
   if (!finding.detail.empty()) std::cout << indented(finding.detail) << '\n';
-  if (!finding.fully_shrunk)
-    std::cout << indented("time ran out before this was fully shrunk") << '\n';
+  if (!finding.fully_shrunk) std::cout << indented("this case could not be fully shrunk") << '\n';
   std::cout << indented(cat("replay: opfuzz replay ",
                             shell_word(book_.out() / Book::folder_of(finding)), replay_flags_))
             << '\n'

@@ -1,6 +1,7 @@
 #include "fuzz/engine/campaign.h"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "generators/text.h"
@@ -16,6 +17,7 @@ constexpr size_t kCasesPerReplayStrand = 500;
 constexpr double kShortestSlice = 0.015;
 constexpr double kLongestSlice = 1;
 constexpr double kRounds = 3;
+constexpr uint64_t kFirstSliceCases = 512;
 constexpr double kDeviceStartSeconds = 120;
 
 uint64_t cases_tried(const Report& report) {
@@ -28,64 +30,76 @@ bool is_over(const Session& session) {
   return was_interrupted() || Clock::now() >= session.deadline.soft;
 }
 
-// Each known finding's case runs before its family's first slice. Only one that still fails is
-// listed, and hides failures like it.
+// Each known finding's case runs before its family's first slice. Only one that still fails hides
+// failures like it.
 class KnownCases {
  public:
-  KnownCases(const Catalog& catalog, Session& session) : catalog_(catalog), session_(session) {}
+  // With `lists`, one that still fails is listed whether or not the run comes across it.
+  KnownCases(const Catalog& catalog, Session& session, bool lists)
+      : catalog_(catalog), session_(session), lists_(lists) {}
 
-  void teach(Strand& strand, const std::string& device, Lane& lane) {
-    for (const KnownFinding& known : session_.book.known()) {
+  void teach(Strand& strand, Lane& lane) {
+    for (KnownFinding& known : session_.book.known()) {
+      const Key& key = known.finding.key;
       const Operator* op = catalog_.find(known.file.input.op);
-      if (op == nullptr || known.finding.key.family != strand.op().family ||
-          !device.starts_with(known.finding.key.device))
+      if (op == nullptr || key.family != strand.op().family ||
+          !strand.device().starts_with(key.device))
         continue;
-      if (checking_.insert(&known).second) results_[&known] = check(known, *op, lane);
+      if (checking_.insert(&known).second) {
+        std::optional<Finding> finding = check(known, *op, lane);
+        results_[&known] = std::move(finding);
+      }
       while (!results_.contains(&known) && !was_interrupted()) lane.pause();
-      if (results_.contains(&known) && results_[&known]) strand.learn_of(*results_[&known]);
+      if (lists_ && results_.contains(&known) && results_[&known])
+        strand.learn_of(*results_[&known]);
     }
   }
 
  private:
-  std::optional<Finding> check(const KnownFinding& known, const Operator& op, Lane& lane) {
+  std::optional<Finding> check(KnownFinding& known, const Operator& op, Lane& lane) {
     Case input;
     try {
       input = bind_arguments(known.file, op.signature);
     } catch (const InputError&) {
       return std::nullopt;  // written for a release of the library with another schema
     }
-    Examination examination{lane, op, session_.properties, session_.deadline};
+    Examination examination{lane, op, PropertySet().set(), session_.deadline};
     std::optional<Finding> finding = recheck(examination, input, known.finding.key);
+    known.still_fails = finding.has_value();
     if (finding) {
       finding->key = known.finding.key;
-      session_.book.add(*finding, op);
-    } else if (session_.properties.all() && !is_over(session_)) {
-      session_.report.no_longer_failing.push_back(known.finding.key.id());
+      if (lists_) session_.book.add(*finding, op);
+    } else if (!is_over(session_)) {
+      std::vector<std::string>& ids = session_.report.no_longer_failing;
+      ids.insert(std::ranges::lower_bound(ids, known.finding.key.id()), known.finding.key.id());
     }
     return finding;
   }
 
   const Catalog& catalog_;
   Session& session_;
+  bool lists_;
   std::set<const KnownFinding*> checking_;
   std::map<const KnownFinding*, std::optional<Finding>> results_;
 };
 
 // Gives each free lane the strand that has had the least time, until none is left or time is up.
 void run_strands(std::vector<Strand>& strands, Session& session, const LaneOptions& lanes,
-                 std::optional<double> slice_seconds,
-                 const std::function<void(size_t, Lane&)>& before_first_slice,
+                 KnownCases known, const std::function<SliceEnd(const Strand&)>& slice_end,
                  const std::function<void(uint64_t)>& tick) {
   std::set<std::pair<double, size_t>> waiting;
-  for (size_t i = 0; i < strands.size(); ++i) waiting.emplace(-1, i);
+  for (size_t i = 0; i < strands.size(); ++i) {
+    waiting.emplace(-1, i);
+    Tally().add_to(session.report.operators[strands[i].op().name], strands[i].op(),
+                   session.properties);
+  }
   const auto work = [&](Lane& lane) {
     while (!waiting.empty() && !is_over(session)) {
       const auto [used, index] = waiting.extract(waiting.begin()).value();
       Strand& strand = strands[index];
-      if (used < 0 && before_first_slice) before_first_slice(index, lane);
+      if (used < 0) known.teach(strand, lane);
       if (strand.is_done()) continue;
-      strand.run_slice(lane, session,
-                       slice_seconds ? Clock::now() + seconds(*slice_seconds) : kNever);
+      strand.run_slice(lane, session, slice_end(strand));
       if (!strand.is_done()) waiting.emplace(strand.cpu_seconds(), index);
     }
   };
@@ -152,47 +166,49 @@ void run_campaign(const Campaign& campaign, Session& session, const LaneOptions&
     strands.emplace_back(*plan.op, *plan.scope, plan.seed, plan.quota,
                          unused.first(plan.pool_bytes));
     unused = unused.subspan(plan.pool_bytes);
-    Tally().add_to(session.report.operators[plan.op->name], *plan.op, session.properties);
   }
 
   const Budget& budget = campaign.budget;
   session.shares_findings = !budget.cases;
-  std::optional<double> slice;
-  if (budget.seconds && !budget.cases) {
-    slice = std::clamp(*budget.seconds * lanes.count / kRounds /
-                           static_cast<double>(std::max<size_t>(strands.size(), 1)),
-                       kShortestSlice, kLongestSlice);
-  }
-  KnownCases known(campaign.catalog, session);
-  run_strands(
-      strands, session, lanes, slice,
-      [&](size_t index, Lane& lane) {
-        known.teach(strands[index], plans[index].scope->device, lane);
-      },
-      [&](uint64_t cases) {
-        progress(cases,
-                 std::max(static_cast<double>(cases) / total_cases,
-                          budget.seconds ? seconds_since(budget.start) / *budget.seconds : 0));
-      });
-  std::ranges::sort(session.report.no_longer_failing);
+  const auto slice_end = [&](const Strand& strand) -> SliceEnd {
+    if (!budget.seconds) return {};
+    // With a number of cases too, slices must not depend on the clock, so they grow by case number.
+    if (budget.cases)
+      return {.case_number = std::max(kFirstSliceCases, 2 * std::bit_floor(strand.cases_done()))};
+    const double share =
+        *budget.seconds * lanes.count / kRounds / static_cast<double>(strands.size());
+    return {.time = Clock::now() + seconds(std::clamp(share, kShortestSlice, kLongestSlice))};
+  };
+  // With only some properties chosen, a known finding is listed only if they come across it.
+  run_strands(strands, session, lanes, {campaign.catalog, session, session.properties.all()},
+              slice_end, [&](uint64_t cases) {
+                const double of_time =
+                    budget.seconds ? seconds_since(budget.start) / *budget.seconds : 0;
+                progress(cases, std::max(static_cast<double>(cases) / total_cases, of_time));
+              });
 }
 
 void replay_cases(const Catalog& catalog, std::vector<Case> cases, Session& session,
                   const LaneOptions& lanes, const ProgressCallback& progress) {
   const auto total = static_cast<double>(cases.size());
-  std::map<std::string, std::vector<std::vector<Case>>> batches;
+  std::map<std::pair<std::string, std::string>, std::vector<std::vector<Case>>> batches;
   for (Case& input : cases) {
-    auto& own = batches[input.op];
+    auto& own = batches[{input.op, input.device}];
     if (own.empty() || own.back().size() == kCasesPerReplayStrand) own.emplace_back();
     own.back().push_back(std::move(input));
   }
   std::vector<Strand> strands;
-  for (auto& [name, own] : batches) {
+  for (auto& [place, own] : batches) {
     for (std::vector<Case>& batch : own)
-      strands.emplace_back(*catalog.find(name), std::move(batch));
+      strands.emplace_back(*catalog.find(place.first), std::move(batch));
   }
-  run_strands(strands, session, lanes, std::nullopt, {},
-              [&](uint64_t done) { progress(done, static_cast<double>(done) / total); });
+  run_strands(
+      strands, session, lanes, {catalog, session, false}, [](const Strand&) { return SliceEnd(); },
+      [&](uint64_t done) { progress(done, static_cast<double>(done) / total); });
+  for (const Strand& strand : strands) {
+    if (!strand.is_done())
+      session.report.skipped_cases["the run ended first"] += strand.cases_left();
+  }
 }
 
 std::optional<std::string> device_error(const Catalog& catalog, const std::string& device,

@@ -225,6 +225,7 @@ void run_lanes(const LaneOptions& options, const std::function<void(Lane&)>& wor
   std::exception_ptr failure;
   int running = options.count;
   std::vector<std::jthread> threads;
+  threads.reserve(options.count);
   std::unique_lock held(lock);
   for (int i = 0; i < options.count; ++i) {
     threads.emplace_back([&, &lane = lanes.emplace_back(options, scratch.path(), lock)] {

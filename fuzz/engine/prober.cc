@@ -20,7 +20,8 @@ Sightings Sightings::of(const PropertyVerdicts& verdicts, PropertySet chosen) {
     if (!chosen[p] || !verdicts[p].is_failed()) continue;
     const Failure& failure = *verdicts[p].failure;
     all.items[all.count++] = {failure.symptom, static_cast<uint8_t>(p),
-                              static_cast<uint16_t>(failure.call->variant->index)};
+                              static_cast<uint16_t>(failure.call->variant->index),
+                              failure.reference_is_wrong};
   }
   if (all.count > 1) {
     std::sort(all.items.begin(), all.items.begin() + all.count, [](Sighting a, Sighting b) {

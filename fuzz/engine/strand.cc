@@ -9,6 +9,8 @@ namespace opfuzz {
 namespace {
 
 constexpr uint64_t kFirstBackOff = 32;
+// So many cases take about as long as several calls that have to be stopped.
+constexpr uint64_t kCasesPerCostlyOne = 50'000;
 // Each death costs a process. An operator that dies this often is not going to show anything else.
 constexpr uint64_t kFreeDeaths = 100;
 constexpr uint64_t kCasesPerDeath = 100;
@@ -48,7 +50,7 @@ struct Strand::Progress {
 class Strand::Worker {
  public:
   Worker(const Strand& strand, Lane& lane, const Session& session, Progress& progress,
-         Clock::time_point until)
+         SliceEnd until)
       : strand_(strand),
         lane_(lane),
         session_(session),
@@ -85,7 +87,7 @@ class Strand::Worker {
     const uint64_t number = progress_.next_case++;
     tally.count_try();
     lane_.beat();
-    if (const std::string_view reason = strand_.reason_to_avoid(input); !reason.empty()) {
+    if (const std::string_view reason = strand_.reason_to_avoid(input, number); !reason.empty()) {
       tally.count_skip(session_.properties, reason);
       return {};
     }
@@ -104,8 +106,9 @@ class Strand::Worker {
   }
 
   void finish_if_over() const {
-    if (progress_.has_suspect || progress_.next_case >= strand_.quota_ || lane_.should_stop() ||
-        (until_ != kNever && Clock::now() >= until_)) {
+    if (progress_.has_suspect ||
+        progress_.next_case >= std::min(strand_.quota_, until_.case_number) ||
+        lane_.should_stop() || (until_.time != kNever && Clock::now() >= until_.time)) {
       lane_.finish();
     }
   }
@@ -114,7 +117,7 @@ class Strand::Worker {
   Lane& lane_;
   const Session& session_;
   Progress& progress_;
-  Clock::time_point until_;
+  SliceEnd until_;
   Workspace workspace_;
 };
 
@@ -129,6 +132,11 @@ Strand::Strand(const Operator& op, const Scope& scope, uint64_t seed, uint64_t q
 Strand::Strand(const Operator& op, std::vector<Case> cases)
     : op_(&op), cases_(std::move(cases)), quota_(cases_.size()) {}
 
+bool Strand::is_explained(const Case& input, Sighting sighting) const {
+  return std::ranges::any_of(
+      findings_, [&](const Finding& finding) { return finding.explains(*op_, input, sighting); });
+}
+
 std::optional<Sighting> Strand::unexplained(const Case& input, const Sightings& sightings,
                                             uint64_t case_number) const {
   for (const Sighting* sighting = sightings.begin(); sighting != sightings.end(); ++sighting) {
@@ -137,19 +145,17 @@ std::optional<Sighting> Strand::unexplained(const Case& input, const Sightings& 
       return info(graver.symptom).kind == info(sighting->symptom).kind;
     };
     if (std::any_of(sightings.begin(), sighting, same_kind)) continue;
-    const auto explains = [&](const Finding& finding) {
-      return finding.explains(*op_, input, *sighting);
-    };
+
     const auto defers = [&](const BackOff& wait) {
       return is_alike(wait.sighting, *sighting) && case_number < wait.until_case;
     };
-    if (std::ranges::none_of(findings_, explains) && std::ranges::none_of(back_offs_, defers))
+    if (!is_explained(input, *sighting) && std::ranges::none_of(back_offs_, defers))
       return *sighting;
   }
   return std::nullopt;
 }
 
-std::string_view Strand::reason_to_avoid(const Case& input) const {
+std::string_view Strand::reason_to_avoid(const Case& input, uint64_t case_number) const {
   if (!generator_) return {};
   for (const Finding& finding : findings_) {
     if (is_fatal(finding.symptom) && !std::ranges::all_of(finding.key.features, is_commonplace) &&
@@ -157,32 +163,48 @@ std::string_view Strand::reason_to_avoid(const Case& input) const {
       return kKnownCrash;
     }
   }
-  for (const std::vector<Feature>& features : too_costly_) {
-    if (std::ranges::all_of(features,
-                            [&](const Feature& feature) { return has_feature(input, feature); }))
+  for (const auto& [features, until_case] : costly_) {
+    if (case_number < until_case &&
+        std::ranges::all_of(
+            features, [&](const Feature& feature) { return has_feature(input, feature); }))
       return kTooCostly;
   }
   return {};
 }
 
-std::optional<Sighting> Strand::after_death(const Ending& ending, const Case& input, Lane& lane,
-                                            PropertySet properties) {
+Suspect Strand::last_case(const Progress& progress) const {
+  if (!generator_) return {cases_[next_case_ - 1], progress.suspect};
+  ChoiceBytes choices(
+      progress.choices.begin(),
+      progress.choices.begin() + static_cast<ptrdiff_t>(generator_->choice_count()));
+  return {generator_->generate(choices), progress.suspect, &*generator_, std::move(choices)};
+}
+
+void Strand::after_death(const Ending& ending, Suspect suspect, Lane& lane, Session& session) {
   ++deaths_;
   if (generator_) Pool(pool_memory_, generator_->choice_count()).count_crash();
-  const Sighting sighting{ending.symptom().value_or(Symptom::signal), kCrashProperty,
-                          lane.last_variant()};
-  if (sighting.symptom != Symptom::signal && !is_modest(input)) {
-    lane.tally().count_skip(properties, kTooCostly);
-    std::vector<Feature> features = features_of(input);
+  suspect.sighting = {ending.symptom().value_or(Symptom::signal), kCrashProperty,
+                      lane.last_variant()};
+  const bool crashed = suspect.sighting.symptom == Symptom::signal;
+  if (!crashed && !is_modest(suspect.input)) {
+    lane.tally().count_skip(session.properties, kTooCostly);
+    std::vector<Feature> features = features_of(suspect.input);
     std::erase_if(features, [](const Feature& f) {
       return f.oddity != Oddity::huge && f.oddity != Oddity::extreme && f.oddity != Oddity::large;
     });
-    if (!features.empty()) too_costly_.push_back(std::move(features));
-    return std::nullopt;
+    if (!features.empty())
+      costly_.push_back({std::move(features), next_case_ + kCasesPerCostlyOne});
+    return;
   }
+  const bool is_new = unexplained(suspect.input, {1, {suspect.sighting}}, next_case_).has_value();
+  const bool confirmed =
+      is_new ? look_into(suspect, lane, session) : is_explained(suspect.input, suspect.sighting);
+  if (!crashed && !confirmed)
+    return lane.tally().count_skip(
+        session.properties, "the call was stopped for being slow, and not confirmed as a hang");
   lane.tally().count_failure(kCrashProperty);
-  lane.tally().count_skip(properties.reset(kCrashProperty), "the operator crashed");
-  return unexplained(input, {1, {sighting}}, next_case_);
+  lane.tally().count_skip(PropertySet(session.properties).reset(kCrashProperty),
+                          "the operator crashed");
 }
 
 void Strand::back_off(Sighting sighting) {
@@ -194,77 +216,83 @@ void Strand::back_off(Sighting sighting) {
   wait->length = std::min<uint64_t>(4 * wait->length, UINT32_MAX);
 }
 
-void Strand::look_into(Suspect suspect, Lane& lane, Session& session) {
+// Gives whether the failure was confirmed.
+bool Strand::look_into(const Suspect& suspect, Lane& lane, Session& session) {
   Examination examination{lane, *op_, session.properties, session.deadline};
-  std::optional<Finding> finding = investigate(examination, suspect);
+  const std::optional<Finding> finding = investigate(examination, suspect);
   OperatorCounts& counts = session.report.operators[op_->name];
   counts.cpu_seconds += examination.cpu_seconds;
   cpu_seconds_ += examination.cpu_seconds;
   if (!finding) {
     ++counts.unconfirmed;
-    return back_off(suspect.sighting);
+    session.report.unconfirmed_cases.push_back(session.book.save_unconfirmed(suspect.input));
+    back_off(suspect.sighting);
+    return false;
   }
   const auto same_cause = [&](const Finding& other) { return other.subsumes(*finding); };
   if (std::ranges::any_of(findings_, same_cause) ||
       !finding->explains(*op_, suspect.input, suspect.sighting))
     back_off(suspect.sighting);
-  if (generator_) learn_of(*finding);
-  session.book.add(std::move(*finding), *op_);
+  const bool is_known = session.book.add(*finding, *op_);
+  if (generator_) {
+    learn_of(*finding);
+  } else if (is_known && finding->input != suspect.input) {
+    look_behind(*finding, suspect.input);
+  }
+  return true;
 }
 
-void Strand::run_slice(Lane& lane, Session& session, Clock::time_point until) {
+// A given case may hold a second fault, which the known one hides until its features are undone.
+void Strand::look_behind(const Finding& known, Case input) {
+  bool changed = false;
+  for (const Feature& feature : known.key.features) {
+    std::vector<Case> others =
+        has_feature(input, feature) ? undo(input, feature) : std::vector<Case>();
+    if (others.empty()) continue;
+    input = std::move(others.front());
+    changed = true;
+  }
+  if (!changed) return;
+  cases_.push_back(std::move(input));
+  ++quota_;
+}
+
+void Strand::run_slice(Lane& lane, Session& session, SliceEnd until) {
   if (session.shares_findings) findings_ = session.book.findings_of(op_->family);
   const Shared<Progress> progress;
   progress->next_case = next_case_;
   const double patience =
-      generator_ ? patience_for(lane.limits(), generator_->scope().device) : lane.limits().seconds;
+      generator_ ? patience_for(lane.limits(), device()) : lane.limits().seconds;
   const Ending ending = lane.run({patience, session.deadline.soft, session.deadline.hard},
                                  [&] { Worker(*this, lane, session, *progress, until).run(); });
   const bool made_progress = progress->next_case > next_case_;
   next_case_ = progress->next_case;
-
-  Suspect suspect;
-  std::optional<Sighting> sighting;
-  if (made_progress && (progress->has_suspect || ending.symptom())) {
-    if (generator_) {
-      suspect.generator = &*generator_;
-      suspect.choices.assign(
-          progress->choices.begin(),
-          progress->choices.begin() + static_cast<ptrdiff_t>(generator_->choice_count()));
-    }
-    suspect.input = generator_ ? generator_->generate(suspect.choices) : cases_[next_case_ - 1];
-    if (progress->has_suspect) {
-      sighting = progress->suspect;
-    } else if (progress->is_checking) {
-      sighting = after_death(ending, suspect.input, lane, session.properties);
-    } else {
-      // Some earlier case damaged the heap, and there is no telling which.
-      ++session.report.operators[op_->name].unconfirmed;
-    }
-  } else if (progress->is_checking) {
-    lane.tally().count_skip(session.properties, "the run ended during the case");
-  }
-
   OperatorCounts& counts = session.report.operators[op_->name];
-  lane.tally().add_to(counts, *op_, session.properties);
-  lane.tally().clear();
   counts.cpu_seconds += ending.cpu_seconds;
   cpu_seconds_ += ending.cpu_seconds;
-  if (generator_ && deaths_ > kFreeDeaths + next_case_ / kCasesPerDeath) {
-    counts.stopped = "it crashes on too many cases";
-    quota_ = next_case_;
-  }
+
   try {
     if (ending.kind == Ending::Kind::error) throw WorkerError(std::string(lane.message()));
-    if (!made_progress && ending.symptom())
+    if (ending.symptom() && !made_progress)
       throw WorkerError("a worker ended before its first case");
-    if (sighting) {
-      suspect.sighting = *sighting;
-      look_into(std::move(suspect), lane, session);
+    if (progress->has_suspect) {
+      look_into(last_case(*progress), lane, session);
+    } else if (ending.symptom() && progress->is_checking) {
+      after_death(ending, last_case(*progress), lane, session);
+    } else if (ending.symptom()) {
+      ++counts.unconfirmed;  // some earlier case damaged the heap, and there is no telling which
+    } else if (progress->is_checking) {
+      lane.tally().count_skip(session.properties, "the run ended during the case");
     }
   } catch (const WorkerError& error) {
     session.report.errors.push_back(
         cat("opfuzz itself failed on ", op_->name, ": ", one_line(error.what())));
+    quota_ = next_case_;
+  }
+  lane.tally().add_to(counts, *op_, session.properties);
+  lane.tally().clear();
+  if (generator_ && deaths_ > kFreeDeaths + next_case_ / kCasesPerDeath) {
+    counts.stopped = "it crashes on too many cases";
     quota_ = next_case_;
   }
 }

@@ -54,10 +54,13 @@ class Tracker {
 
   // The message that `conclude` reads.
   std::string summary(const Case& input, const std::vector<Feature>& features) {
-    std::vector<std::string> fields{
-        write_case(input),           cat(static_cast<int>(sighting_.symptom)),
-        cat(sighting_.property),     cat(sighting_.variant),
-        complete_ ? "complete" : "", dtype_flags(input)};
+    std::vector<std::string> fields{write_case(input),
+                                    cat(static_cast<int>(sighting_.symptom)),
+                                    cat(sighting_.property),
+                                    cat(sighting_.variant),
+                                    sighting_.plain_is_wrong ? "plain" : "",
+                                    complete_ ? "complete" : "",
+                                    dtype_flags(input)};
     for (const Feature& feature : features) fields.push_back(to_text(feature));
     return pack(fields);
   }
@@ -169,17 +172,17 @@ Finding read_summary(const std::string& summary, const Operator& op, Sighting& s
   const std::vector<std::string> fields = unpack(summary);
   sighting = {static_cast<Symptom>(std::stoi(fields[1])),
               static_cast<uint8_t>(std::stoi(fields[2])),
-              static_cast<uint16_t>(std::stoi(fields[3]))};
+              static_cast<uint16_t>(std::stoi(fields[3])), !fields[4].empty()};
   Finding finding{.symptom = sighting.symptom,
                   .property = std::string(kProperties[sighting.property].name),
                   .input = bind_arguments(read_case(fields[0], "a shrunk case"), op.signature),
-                  .fully_shrunk = !fields[4].empty(),
+                  .fully_shrunk = !fields[5].empty(),
                   .advice = sighting.symptom == Symptom::version && op.traits.third_party};
   for (const DTypeInfo& type : kDTypes) {
-    if (fields[5][static_cast<size_t>(type.dtype)] == 'y') finding.dtypes.push_back(type.dtype);
+    if (fields[6][static_cast<size_t>(type.dtype)] == 'y') finding.dtypes.push_back(type.dtype);
   }
   std::vector<Feature> features;
-  std::transform(fields.begin() + 6, fields.end(), std::back_inserter(features), parse_feature);
+  std::transform(fields.begin() + 7, fields.end(), std::back_inserter(features), parse_feature);
   finding.key = Key(op, finding.input, sighting, std::move(features));
   return finding;
 }
@@ -200,6 +203,12 @@ std::optional<Finding> conclude(Examination& examination,
 }  // namespace
 
 std::optional<Finding> investigate(Examination& examination, const Suspect& suspect) {
+  const Symptom symptom = suspect.sighting.symptom;
+  Deadline& deadline = examination.deadline;
+  // Confirming a hang takes the whole limit, and shrinking has to leave time for that.
+  if (symptom == Symptom::hang && deadline.soft != kNever)
+    deadline.soft -= seconds(examination.lane.limits().seconds + 1);
+  int tries = kMostShrinkTries;
   const auto procedure = [&](Prober& prober) -> std::string {
     Tracker tracker(prober, examination.op.signature, suspect.sighting);
     if (!tracker.follow(suspect.input, true)) return "";
@@ -210,9 +219,9 @@ std::optional<Finding> investigate(Examination& examination, const Suspect& susp
           if (!tracker.is_complete()) shrinker.stop();
           return fails;
         },
-        kMostShrinkTries);
+        tries);
     // Each step that keeps a hang costs a timeout, so there the bolder edits of the case go first.
-    if (suspect.generator != nullptr && suspect.sighting.symptom != Symptom::hang)
+    if (suspect.generator != nullptr && symptom != Symptom::hang)
       shrinker.shrink_choices(*suspect.generator, suspect.choices);
     shrinker.shrink_case();
     return tracker.summary(shrinker.best(), tracker.needed_features(shrinker.best()));
@@ -220,8 +229,12 @@ std::optional<Finding> investigate(Examination& examination, const Suspect& susp
   // Most crashes are the fault of the case that was running, so trusting that is tried first.
   std::optional<Finding> finding =
       conclude(examination, Prober::run(examination, suspect.input.device, false, procedure));
-  if (finding || suspect.sighting.symptom != Symptom::signal) return finding;
-  return conclude(examination, Prober::run(examination, suspect.input.device, true, procedure));
+  if (finding || (symptom != Symptom::signal && symptom != Symptom::hang)) return finding;
+  // A hang that grows with its input may have shrunk to a call that is only slow.
+  if (symptom == Symptom::hang) tries = 0;
+  finding = conclude(examination, Prober::run(examination, suspect.input.device, true, procedure));
+  if (finding && tries == 0) finding->fully_shrunk = false;
+  return finding;
 }
 
 std::optional<Finding> recheck(Examination& examination, const Case& input, const Key& key) {

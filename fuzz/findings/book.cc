@@ -3,13 +3,17 @@
 #include <algorithm>
 #include <unistd.h>
 
+#include "generators/random.h"
 #include "generators/text.h"
 
 namespace opfuzz {
 namespace {
 
-bool is_private(const Finding& finding) {
-  return finding.key.family.find("::_") != std::string::npos;
+// Private and backward operators may trust their callers.
+bool is_internal(const Finding& finding) {
+  const std::string& family = finding.key.family;
+  return (family.find("::_") != std::string::npos && !family.ends_with("__")) ||
+         family.find("_backward") != std::string::npos;
 }
 
 }  // namespace
@@ -39,15 +43,23 @@ void Book::save(const Finding& finding) const {
       {{"case.toml", write_finding(finding)}, {finding.repro.file_name, finding.repro.source}});
 }
 
-void Book::add(Finding finding, const Operator& op) {
+fs::path Book::save_unconfirmed(const Case& input) const {
+  const std::string text = write_case(input);
+  fs::path path = fs::path("unconfirmed") / cat(slug(input.op), hash_text(text) % 100'000, ".toml");
+  make_folder(out_ / path.parent_path());
+  write_atomically(out_ / path, text);
+  return path;
+}
+
+bool Book::add(Finding finding, const Operator& op) {
   const std::string text = finding.key.text();
   for (const KnownFinding& known : known_) {
-    if (!known.finding.subsumes(finding)) continue;
+    if (!known.still_fails || !known.finding.subsumes(finding)) continue;
     finding.known = true;
     finding.known_reason = known.finding.known_reason;
   }
   for (const auto& [other_text, other] : entries_) {
-    if (other_text != text && other.finding.subsumes(finding)) return;
+    if (other_text != text && other.finding.subsumes(finding)) return other.finding.known;
   }
   std::erase_if(entries_, [&](const auto& other) {
     const Finding& narrower = other.second.finding;
@@ -61,6 +73,7 @@ void Book::add(Finding finding, const Operator& op) {
   fresh.complexity = complexity(fresh.finding.input, op.signature);
   const auto [place, is_first] = entries_.try_emplace(text, fresh);
   Entry& entry = place->second;
+  const bool was_known = entry.finding.known;
   std::vector<DType> dtypes;
   std::ranges::set_union(entry.finding.dtypes, fresh.finding.dtypes, std::back_inserter(dtypes));
   // A known finding must not hide a new one of the same key, in dtypes that it does not have.
@@ -71,17 +84,18 @@ void Book::add(Finding finding, const Operator& op) {
   if (rank(fresh) < rank(entry)) entry = std::move(fresh);
   entry.finding.dtypes = std::move(dtypes);
   save(entry.finding);
-  if (is_first && on_finding) on_finding(entry.finding);
+  if ((is_first || (was_known && !entry.finding.known)) && on_finding) on_finding(entry.finding);
+  return entry.finding.known;
 }
 
 std::vector<const Finding*> Book::findings() const {
   std::vector<const Finding*> all;
   all.reserve(entries_.size());
   for (const auto& [text, entry] : entries_) all.push_back(&entry.finding);
-  // A private operator may trust its caller, so its findings come after those of public ones.
+
   std::ranges::stable_sort(all, {}, [](const Finding* f) {
     return std::pair(f->symptom == Symptom::special_value ? 2
-                     : is_private(*f)                     ? 1
+                     : is_internal(*f)                    ? 1
                                                           : 0,
                      info(f->symptom).rank);
   });

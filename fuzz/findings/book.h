@@ -12,6 +12,7 @@ namespace opfuzz {
 struct KnownFinding {
   Finding finding;  // without its case, which only an operator can give meaning to
   CaseFile file;
+  bool still_fails = false;  // only then does it make other findings known
 };
 
 // Case files with a [finding] table, or folders of them. Throws InputError.
@@ -26,12 +27,15 @@ class Book {
   std::function<void(const Finding&)> on_finding;
 
   // Merges `finding` with any of the same cause, so that the order of arrival does not matter.
-  void add(Finding finding, const Operator& op);
+  // Gives whether it is known.
+  bool add(Finding finding, const Operator& op);
+  // Keeps a failing case that did not become a finding. Gives its path, relative to `out`.
+  fs::path save_unconfirmed(const Case& input) const;
 
   // The gravest first.
   std::vector<const Finding*> findings() const;
   std::vector<Finding> findings_of(const std::string& family) const;
-  const std::vector<KnownFinding>& known() const { return known_; }
+  std::vector<KnownFinding>& known() { return known_; }
   const fs::path& out() const { return out_; }
   // Relative to `out`.
   static fs::path folder_of(const Finding& finding) {

@@ -29,8 +29,7 @@ bool Finding::subsumes(const Finding& other) const {
   if (!key.features.empty() || symptom == Symptom::special_value) return true;
   // With no feature to go by, it has to be at least as grave, and to show in the other's dtypes.
   const auto shows_in = [&](DType dtype) { return std::ranges::count(dtypes, dtype) > 0; };
-  if (other.key.features.empty())
-    return other.dtypes.empty() || std::ranges::any_of(other.dtypes, shows_in);
+  if (other.key.features.empty()) return other.dtypes.empty() || shows_in(other.dtypes.front());
   return !is_graver(other.symptom, symptom) && std::ranges::all_of(other.dtypes, shows_in);
 }
 
@@ -72,7 +71,10 @@ Finding read_finding(const CaseFile& file) {
   Key& key = finding.key;
   key.device = file.input.device.substr(0, file.input.device.find(':'));
   read("family", true, [&](const std::string& text) { key.family = text; });
-  read("kind", true, [&](const std::string& text) { key.kind = text; });
+  read("kind", true, [&](const std::string& text) {
+    check_kind(text);
+    key.kind = text;
+  });
   read("variant", true, [&](const std::string& text) { key.variant = text; });
   read("features", true,
        [&](const std::string& text) { key.features.push_back(parse_feature(text)); });

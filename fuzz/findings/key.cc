@@ -36,23 +36,14 @@ static_assert(kSymptoms.size() == static_cast<size_t>(Symptom::special_value) + 
 
 constexpr size_t kLongestSlug = 80;
 
-std::string slug(std::string_view text) {
-  std::string result;
-  for (const unsigned char c : text) {
-    if (c < 128 && (std::isalnum(c) != 0 || c == '_')) {
-      result += static_cast<char>(c);
-    } else if (!result.empty() && result.back() != '-') {
-      result += '-';
-    }
-  }
-  result.resize(std::min(result.size(), kLongestSlug));
-  return result.ends_with('-') ? result : result + '-';
-}
-
 // A fault that the functional variant has for some oddity, the others have through its kernel.
 bool variant_covers(const Key& key, std::string_view variant) {
   return key.variant.empty() || key.variant == variant ||
          (key.variant == "functional" && !key.features.empty());
+}
+
+const std::string& wrong_variant(const Operator& op, Sighting sighting) {
+  return op.variants[sighting.plain_is_wrong ? 0 : sighting.variant].identity;
 }
 
 // A kernel that misreads a layout writes where it should not, and that may or may not crash.
@@ -67,7 +58,29 @@ bool kind_covers(const Key& key, std::string_view kind) {
 
 }  // namespace
 
+std::string slug(std::string_view text) {
+  std::string result;
+  for (const unsigned char c : text) {
+    if (c < 128 && (std::isalnum(c) != 0 || c == '_')) {
+      result += static_cast<char>(c);
+    } else if (!result.empty() && result.back() != '-') {
+      result += '-';
+    }
+  }
+  result.resize(std::min(result.size(), kLongestSlug));
+  return result.ends_with('-') ? result : result + '-';
+}
+
 const SymptomInfo& info(Symptom symptom) { return kSymptoms[static_cast<size_t>(symptom)]; }
+
+void check_kind(std::string_view kind) {
+  std::vector<std::string> kinds;
+  for (const SymptomInfo& symptom : kSymptoms) {
+    if (symptom.kind == kind) return;
+    kinds.emplace_back(symptom.kind);
+  }
+  throw InputError(cat("unknown kind ", quote(kind), suggestion(kind, kinds)));
+}
 
 Symptom parse_symptom(std::string_view name) {
   const auto* found = std::ranges::find(kSymptoms, name, &SymptomInfo::name);
@@ -81,7 +94,12 @@ Key::Key(const Operator& op, const Case& input, Sighting sighting, std::vector<F
       kind(info(sighting.symptom).kind) {
   // Special values part ways between a kernel's vector and scalar paths, whatever leads to those.
   if (sighting.symptom == Symptom::special_value) return;
-  variant = op.variants[sighting.variant].identity;
+  variant = wrong_variant(op, sighting);
+  if (sighting.plain_is_wrong) {
+    std::erase_if(needed, [](const Feature& f) {
+      return f.oddity <= Oddity::shared || f.oddity == Oddity::broadcast;
+    });
+  }
   // That `self` is too small is the finding itself, and any shapes that make it so will do.
   if (kind != info(Symptom::grows).kind) features = std::move(needed);
 }
@@ -114,8 +132,8 @@ bool Key::has_features_of(const Case& input) const {
 
 bool Key::covers(const Operator& op, const Case& input, Sighting sighting) const {
   return family == op.family && kind_covers(*this, info(sighting.symptom).kind) &&
-         input.device.starts_with(device) &&
-         variant_covers(*this, op.variants[sighting.variant].identity) && has_features_of(input);
+         input.device.starts_with(device) && variant_covers(*this, wrong_variant(op, sighting)) &&
+         has_features_of(input);
 }
 
 bool Key::generalises(const Key& other) const {

@@ -14,8 +14,12 @@ struct SymptomInfo {
   int rank;  // findings are listed from the lowest rank up
 };
 const SymptomInfo& info(Symptom symptom);
-// Throws InputError.
+// These throw InputError.
 Symptom parse_symptom(std::string_view name);
+void check_kind(std::string_view kind);
+
+// The letters and digits of `text`, with a dash for each gap and at the end: safe as a file name.
+std::string slug(std::string_view text);
 
 // The worker's process ends, or has to be ended.
 constexpr bool is_fatal(Symptom symptom) { return symptom <= Symptom::runaway; }
@@ -25,6 +29,7 @@ struct Sighting {
   Symptom symptom = Symptom::signal;
   uint8_t property = 0;
   uint16_t variant = 0;
+  bool plain_is_wrong = false;  // so the variant and its layouts only served to show that
 };
 
 struct Key {

@@ -73,6 +73,7 @@ void write_report(const Report& report, const Book& book) {
   for (const auto& [name, reason] : report.left_out)
     json["left_out"].push_back({{"name", name}, {"reason", reason}});
   json["no_longer_failing"] = report.no_longer_failing;
+  json["unconfirmed_cases"] = report.unconfirmed_cases;
   json["skipped_cases"] = report.skipped_cases;
   json["errors"] = report.errors;
   // An operator's error message need not be UTF-8.

@@ -39,6 +39,7 @@ struct Report {
   std::map<std::string, OperatorCounts> operators;
   std::vector<LeftOut> left_out;
   std::vector<std::string> no_longer_failing;  // ids of known findings
+  std::vector<std::string> unconfirmed_cases;  // paths
   Counts skipped_cases;                        // of a replay, by reason
   std::vector<std::string> errors;             // bad files, and faults of opfuzz's own
 };

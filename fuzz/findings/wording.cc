@@ -28,13 +28,13 @@ std::string difference_words(const Failure& failure, std::string_view what) {
   const std::string who = variant_words(*call.variant);
   if (call.variant != reference.variant) {
     const std::string other = variant_words(*reference.variant);
-    if (failure.reference_is_wrong) return cat(other, " is wrong, and ", who, " right,");
+    if (failure.reference_is_wrong) return cat(other, " is wrong, though ", who, " is right,");
     return cat(who, " differs from ", other, what.empty() ? "" : " in ", what);
   }
   const std::string subject = what.empty() ? "the result" : cat("the result's ", what);
   if (call.input != reference.input) return cat(subject, " differs from that of expanded copies");
   return cat(subject,
-             failure.reference_is_wrong ? " is wrong on plain layouts, and right" : " changes");
+             failure.reference_is_wrong ? " is wrong, though right on other layouts," : " changes");
 }
 
 std::string symptom_words(const Failure& failure) {

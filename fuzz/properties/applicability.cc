@@ -22,8 +22,9 @@ std::optional<size_t> find_target(const Variant& variant, const Call& plain, Tes
   std::optional<size_t> found;
   for (const size_t parameter : variant.written) {
     for_each_tensor(plain.input->arguments[parameter], [&](size_t i) {
-      if (!found && next < results.size() && test(plain.input->tensors[i], results[next++].values))
+      if (!found && next < results.size() && test(plain.input->tensors[i], results[next].values))
         found = i;
+      ++next;
     });
   }
   return found;

@@ -88,7 +88,7 @@ bool is_modest(const Case& input) {
   for_each_number(input, [&](const Number& number) {
     work *= std::pow(factor(as_complex(number)), category(number) == Category::integer ? 2 : 1);
   });
-  return work <= kModestWork;
+  return std::max(work, std::pow(static_cast<double>(input.largest_tensor()), 2)) <= kModestWork;
 }
 
 }  // namespace opfuzz

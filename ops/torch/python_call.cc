@@ -174,8 +174,8 @@ std::string CallWriter::expression() const {
 std::string CallWriter::result(size_t index, const std::string& returned) const {
   const Result& result = call_.results[index];
   if (result.operand >= 0) return operands_[result.operand];
-  const std::string text = cat(returned, result.returned >= 0 ? cat("[", result.returned, "]") : "",
-                               result.item >= 0 ? cat("[", result.item, "]") : "");
+  std::string text = cat(returned, result.returned >= 0 ? cat("[", result.returned, "]") : "",
+                         result.item >= 0 ? cat("[", result.item, "]") : "");
   if (result.kind != Result::Kind::number) return text;
   return cat("torch.tensor(", text, ", dtype=torch.", info(result.values.dtype).name, ")");
 }

@@ -53,12 +53,10 @@ void FakeOperator::perform(Call& call) const {
   for (size_t i = 0; i < inputs.size(); ++i)
     gather(view_of(call, i), call.operands[i].storage(), inputs[i]);
   const Arrays results = kernel_(inputs, call);
-  if (results.empty()) {
-    call.status = Status::refused;
-  } else if (is_form(call, Form::functional)) {
+  if (!results.empty() && is_form(call, Form::functional)) {
     for (const Array& values : results) call.results.push_back({.values = values});
-  } else if (!write_to(call, is_form(call, Form::out) ? inputs.size() : 0, results[0],
-                       refuses_unsafe_casts)) {
+  } else if (results.empty() || !write_to(call, is_form(call, Form::out) ? inputs.size() : 0,
+                                          results[0], refuses_unsafe_casts)) {
     call.status = Status::refused;
   }
   if (tamper) tamper(call);
