@@ -29,7 +29,13 @@ int64_t values_cost(const Tensor& tensor) {
   int64_t cost = 0;
   if (element_count(tensor.distinct_shape()) <= kFewElements) {
     const Array values = tensor.distinct_elements();
-    for (int64_t i = 0; i < values.count(); ++i) cost += number_cost(values.at(i));
+    for (int64_t i = 0; i < values.count(); ++i) {
+      // In a longer tensor, a run of equal values reads as one.
+      if (values.count() <= 8)
+        cost += number_cost(values.at(i));
+      else if (i == 0 || !identical(values.at(i), values.at(i - 1)))
+        cost += 1 + number_cost(values.at(i));
+    }
     return cost;
   }
   for (int64_t i = 0; i < tensor.pattern_size(); ++i)

@@ -96,6 +96,17 @@ void simplify_dtypes(Shrinker& shrinker) {
 }
 
 void simplify_numbers(Shrinker& shrinker) {
+  // A stride and a padding may only be able to go together.
+  shrinker.attempt_edit([&](Case& c) {
+    for (size_t i = 0; i < c.arguments.size(); ++i) {
+      const Role role = shrinker.signature()[i].role;
+      if (role != Role::positive && role != Role::padding) continue;
+      for (Item& item : c.arguments[i].items) {
+        if (std::holds_alternative<Number>(item) && shrinker.signature()[i].type == Type::integer)
+          item = Number(int64_t{role == Role::positive ? 1 : 0});
+      }
+    }
+  });
   for (size_t i = 0; i < shrinker.signature().size(); ++i) {
     for (size_t item = 0; item < shrinker.best().arguments[i].items.size(); ++item) {
       const auto get = [&](const Case& c) { return std::get<Number>(c.arguments[i].items[item]); };

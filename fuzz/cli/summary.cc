@@ -97,10 +97,8 @@ std::string gaps_in_coverage(const Report& report) {
          section("Operators that were stopped early:", stopped) +
          section("Operators left out:", most_first(left_out)) +
          section("Cases not replayed:", most_first(report.skipped_cases)) +
-         section(
-             "Failures that did not show again in a fresh process, or not in time (see "
-             "unconfirmed/):",
-             unconfirmed);
+         section("Failures that did not show again in a fresh process, or not in time:",
+                 unconfirmed);
 }
 
 }  // namespace
@@ -141,6 +139,7 @@ std::string summary_of(const Report& report, const Book& book) {
              counted(report.operators.size(), "operator"), " in ",
              float_text(std::round(report.wall_seconds * 10) / 10), " s; ", grouped(accepted),
              " were accepted.\n", tried > 0 ? verdict_table(report) : "", gaps_in_coverage(report),
+             section("Unconfirmed cases, saved:", report.unconfirmed_cases),
              section("Known findings that no longer fail:", report.no_longer_failing),
              section("Advice:", advice, kMostRows, kWhole),
              section("Known findings:", known, kMostFindings, kWhole),

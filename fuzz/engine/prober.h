@@ -43,6 +43,7 @@ struct Examination {
   PropertySet properties;
   Deadline deadline;
   double cpu_seconds = 0;
+  bool passed_alone = false;  // so an earlier case had damaged the process in which it failed
 
   // Throws WorkerError.
   Ending run(double call_seconds, const std::function<void()>& work);

@@ -225,7 +225,8 @@ bool Strand::look_into(const Suspect& suspect, Lane& lane, Session& session) {
   cpu_seconds_ += examination.cpu_seconds;
   if (!finding) {
     ++counts.unconfirmed;
-    session.report.unconfirmed_cases.push_back(session.book.save_unconfirmed(suspect.input));
+    if (!examination.passed_alone)
+      session.report.unconfirmed_cases.push_back(session.book.save_unconfirmed(suspect.input));
     back_off(suspect.sighting);
     return false;
   }

@@ -189,6 +189,7 @@ Finding read_summary(const std::string& summary, const Operator& op, Sighting& s
 
 std::optional<Finding> conclude(Examination& examination,
                                 const std::optional<std::string>& summary) {
+  examination.passed_alone = summary && summary->empty();
   if (!summary || summary->empty()) return std::nullopt;
   Sighting sighting;
   Finding finding;
@@ -229,7 +230,9 @@ std::optional<Finding> investigate(Examination& examination, const Suspect& susp
   // Most crashes are the fault of the case that was running, so trusting that is tried first.
   std::optional<Finding> finding =
       conclude(examination, Prober::run(examination, suspect.input.device, false, procedure));
-  if (finding || (symptom != Symptom::signal && symptom != Symptom::hang)) return finding;
+  if (finding || examination.passed_alone ||
+      (symptom != Symptom::signal && symptom != Symptom::hang))
+    return finding;
   // A hang that grows with its input may have shrunk to a call that is only slow.
   if (symptom == Symptom::hang) tries = 0;
   finding = conclude(examination, Prober::run(examination, suspect.input.device, true, procedure));

@@ -119,7 +119,8 @@ class Comparison {
     // wins.
     // Resolving a conj or neg bit can change it too, which is no doing of this operator's.
     if (special && traits_.elementwise && doubt.empty() && !has_lazy_operand(got_) &&
-        relation_ != Relation::other_formula && general_excuse().empty()) {
+        !hazards().pair_may_overflow(coarsest_) && relation_ != Relation::other_formula &&
+        general_excuse().empty()) {
       special->symptom = Symptom::special_value;
       return failed(*special);
     }

@@ -9,10 +9,11 @@ namespace {
 // The product of a modest case's sizes and magnitudes. So many steps take far less than a second.
 constexpr double kModestWork = 1e7;
 
-// How far `z` is from 1 in size, as a factor; 1 for zero and for what is not finite.
+// How far the finite parts of `z` are from 1 in size, as a factor; 1 for zero.
 double factor(Complex z) {
-  const double size = magnitude(z);
-  return is_finite(z) && size != 0 ? std::max(size, 1 / size) : 1;
+  const auto finite = [](double part) { return std::isfinite(part) ? part : 0; };
+  const double size = magnitude({finite(z.real()), finite(z.imag())});
+  return size != 0 ? std::max(size, 1 / size) : 1;
 }
 
 // Whether two of the indices can name one place. A negative index may be any other.

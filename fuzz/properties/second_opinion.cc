@@ -11,23 +11,35 @@ namespace opfuzz {
 namespace {
 
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();
-constexpr int kNudges = 6;
+// Enough for every combination of directions of three operands.
+constexpr int kNudges = 8;
 // Random directions underestimate the worst one, and each of two results has its own error.
 constexpr double kMargin = 8;
 // However long a sum is, a result that has lost most of its digits is wrong.
 constexpr double kMostDrift = 0.25;
 
-// Each part of each inexact element becomes `change(part, largest magnitude in its tensor)`.
+// The real or the imaginary part of an element.
+struct Component {
+  double value;
+  size_t tensor;
+  bool is_imaginary;
+  double largest;  // magnitude in its tensor
+};
+
+// Each component of each inexact element becomes `change(component)`.
 template <class Change>
 Case with_changed_elements(Case input, Change change) {
-  for (Tensor& tensor : input.tensors) {
+  for (size_t t = 0; t < input.tensors.size(); ++t) {
+    Tensor& tensor = input.tensors[t];
     if (!is_inexact(tensor.dtype)) continue;
     Array values = tensor.elements();
     const double largest = largest_finite(values);
     for (int64_t i = 0; i < values.count(); ++i) {
       const Complex z = as_complex(values.at(i));
-      const double real = change(z.real(), largest);
-      values.set(i, Complex(real, is_complex(tensor.dtype) ? change(z.imag(), largest) : 0));
+      const double real = change(Component{z.real(), t, false, largest});
+      values.set(
+          i, Complex(real,
+                     is_complex(tensor.dtype) ? change(Component{z.imag(), t, true, largest}) : 0));
     }
     tensor = literal_tensor(values);
   }
@@ -114,20 +126,25 @@ void SecondOpinion::measure_sensitivity(const Case& wide, const Call& centre) {
   // An operator that mixes elements is at best stable against errors of the size of the largest.
   const int nudges = trial_.op().traits.elementwise ? kNudges : 2 * kNudges;
   for (int k = 0; k < nudges; ++k) {
-    // The first two go all one way, so that a single input is sure to move both ways.
-    const auto step = [&] {
-      return (k < 2 ? 2 * k - 1 : random.sign()) * (1 + random.unit()) * epsilon_;
+    // Random directions can miss a jump that needs two operands to move apart.
+    const auto step = [&](size_t operand, bool is_imaginary = false) {
+      const bool is_systematic =
+          !is_imaginary && (trial_.op().traits.elementwise || k == 0 || k == kNudges - 1);
+      const double sign = is_systematic ? 2 * (k >> operand % 3 & 1) - 1 : random.sign();
+      return sign * (1 + random.unit()) * epsilon_;
     };
-    Case nudged = with_changed_elements(wide, [&](double part, double largest) {
+    Case nudged = with_changed_elements(wide, [&](Component part) {
+      const double relative = step(part.tensor, part.is_imaginary);
+      if (k >= kNudges) return part.value + relative * (part.largest > 0 ? part.largest : 1);
       // A complex zero's sign picks the side of a branch cut, and negation does not always keep it.
-      if (part == 0 && k < kNudges && any_complex) return std::copysign(0.0, step());
-      return part + step() * (k < kNudges ? (std::isfinite(part) ? part : 0)
-                                          : (largest > 0 ? largest : 1));
+      if (part.value == 0 && any_complex) return std::copysign(0.0, relative);
+      return part.value * (1 + relative);
     });
+    size_t operand = wide.tensors.size();
     for_each_number(nudged, [&](Number& number) {
       if (category(number) == Category::floating &&
           !identical(rounded(real_dtype(coarsest_), number), number)) {
-        number = as_real(number) * (1 + step());
+        number = as_real(number) * (1 + step(operand++));
       }
     });
     const Call& moved = trial_.derive(std::move(nudged)).plain();
@@ -161,14 +178,14 @@ void SecondOpinion::find_ties() {
   floats.tensors[0] = retyped(floats.tensors[0], DType::float64);
   Random random(2);
   for (int k = 0; k < 2 * kNudges; ++k) {
-    const Call& moved =
-        trial_
-            .derive(with_changed_elements(floats,
-                                          [&](double part, double) {
-                                            return part + (random.unit() - 0.5) * 1e-3 *
-                                                              std::max(std::abs(part) * 1e-9, 1.0);
-                                          }))
-            .plain();
+    const Call& moved = trial_
+                            .derive(with_changed_elements(
+                                floats,
+                                [&](Component c) {
+                                  return c.value + (random.unit() - 0.5) * 1e-3 *
+                                                       std::max(std::abs(c.value) * 1e-9, 1.0);
+                                }))
+                            .plain();
     if (!moved.returned()) return;
     for (size_t r = 0; r < results_.size(); ++r) {
       if (!is_comparable(moved, plain_, r) || moved.results[r].values.dtype != DType::int64)
@@ -188,9 +205,9 @@ std::vector<std::vector<bool>> SecondOpinion::find_cancellation() {
   for (const auto& elements : results_) found.emplace_back(elements.size(), false);
   Random random(3);
   for (int k = 0; k < kNudges; ++k) {
-    const Case near = with_changed_elements(
-        with_plain_layouts(trial_.input()),
-        [&](double part, double) { return part * (1 + (random.unit() - 0.5) / 16); });
+    const Case near = with_changed_elements(with_plain_layouts(trial_.input()), [&](Component c) {
+      return c.value * (1 + (random.unit() - 0.5) / 16);
+    });
     const Call& narrow = trial_.derive(near).plain();
     const Call& wide = trial_.derive(widened(near)).plain();
     for (size_t r = 0; r < results_.size(); ++r) {
@@ -213,12 +230,12 @@ void SecondOpinion::allow_for_rounding(const Case& wide, const Call& centre) {
       elementwise && &centre != &plain_ && real_dtype(coarsest_) != DType::float64;
   const auto cancels = measurable ? find_cancellation() : std::vector<std::vector<bool>>();
   // On magnitudes, a sum of products gives the sum of its terms' magnitudes.
-  const Call* terms = elementwise
-                          ? nullptr
-                          : &trial_
-                                 .derive(with_changed_elements(
-                                     wide, [](double part, double) { return std::abs(part); }))
-                                 .plain();
+  const Call* terms =
+      elementwise
+          ? nullptr
+          : &trial_
+                 .derive(with_changed_elements(wide, [](Component c) { return std::abs(c.value); }))
+                 .plain();
   const double accumulator = std::min(epsilon_, info(DType::float32).epsilon);
   const double drift =
       std::min(static_cast<double>(trial_.input().largest_tensor()) * accumulator, kMostDrift) +
@@ -260,7 +277,7 @@ size_t copied_elements(Trial& trial) {
   Random random(4);
   const Case generic =
       with_changed_elements(widened(with_plain_layouts(trial.input())),
-                            [&](double, double) { return random.sign() * (0.25 + random.unit()); });
+                            [&](Component) { return random.sign() * (0.25 + random.unit()); });
   const ValueSet inputs = inexact_values(generic);
   ValueSet copies;
   const Call& call = trial.derive(generic).plain();

@@ -53,6 +53,19 @@ int64_t period(const Array& values) {
   return values.count();
 }
 
+// "[0.0] * 48 + [2.5] + [0.0] * 15", or nothing where that would take many terms.
+std::string few_runs(const Array& values) {
+  constexpr size_t kMostRuns = 5;
+  std::vector<std::string> runs;
+  for (int64_t start = 0, end = 0; start < values.count(); start = end) {
+    while (end < values.count() && identical(values.at(end), values.at(start))) ++end;
+    if (runs.size() == kMostRuns) return "";
+    runs.push_back(
+        cat("[", element(values, start), "]", end - start > 1 ? cat(" * ", end - start) : ""));
+  }
+  return join(runs, " + ");
+}
+
 // Whether the values are the first plus 0, 1, 2 and so on, as their dtype holds them.
 bool is_ramp(const Array& values) {
   const Complex first = as_complex(values.at(0));
@@ -138,6 +151,9 @@ std::string TensorWriter::dense(const Array& values) const {
                                  options(dtype, dtype), ")");
     return cat(first.imag() != 0 ? cat("(", ramp, " + ", real(first.imag()), "j)") : ramp,
                dtype != DType::int64 ? cat(".to(torch.", info(dtype).name, ")") : "", shaped);
+  }
+  if (const std::string runs = count > kLiteralElements ? few_runs(values) : ""; !runs.empty()) {
+    return cat("torch.tensor(", runs, options(dtype, inferred(dtype)), ")", shaped);
   }
   int64_t next = 0;
   if (count <= kLiteralElements || 2 * length > count) {

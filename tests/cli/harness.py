@@ -65,7 +65,8 @@ def execute(*command, cwd=None):
 def run_in(folder, *arguments):
     """Runs opfuzz in `folder`, so that the report goes to the default place below that."""
     done = execute(BINARY, *arguments, cwd=folder)
-    return Outcome(done.returncode, done.stdout, done.stderr, folder / "opfuzz-out")
+    out = "opfuzz-replay" if arguments[:1] in [("replay",), ("shrink",)] else "opfuzz-out"
+    return Outcome(done.returncode, done.stdout, done.stderr, folder / out)
 
 
 def check_repros(*outcomes):

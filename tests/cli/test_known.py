@@ -65,3 +65,38 @@ def test_a_case_with_no_finding_table_cannot_be_known(opfuzz, write):
     run = opfuzz("run", "leaky", "--known", path, *planted())
     assert run.status == 2
     assert f"{path}:2: " in run.stderr
+
+
+def finding_with(run, feature):
+    (finding,) = (f for f in run.findings_of("planted::twice_wrong") if f["features"] == feature)
+    return finding
+
+
+def test_a_known_finding_whose_case_passes_hides_nothing(opfuzz, first_run, write):
+    finding = finding_with(first_run, ["self:offset"])
+    stale = write("stale.toml", first_run.read(finding, "case").replace("offset = 1", "offset = 0"))
+    run = opfuzz("run", "twice_wrong", "--known", stale, *planted())
+    assert run.report["no_longer_failing"] == [finding["id"]]
+    assert known_by_id(run)[finding["id"]] is False
+
+
+def test_a_replay_looks_behind_a_known_fault(opfuzz, first_run, write):
+    known = finding_with(first_run, ["self:offset"])
+    tensor = '{ dtype = "float32", shape = [2], offset = 1, values = [2, 6] }'
+    both = write("both.toml", case_text("planted::twice_wrong", self=tensor))
+    replay = opfuzz("replay", both, "--known", first_run.out / known["case"], "--load", FAULTY)
+    assert known_by_id(replay) == {known["id"]: True, finding_with(first_run, [])["id"]: False}
+
+
+def test_a_known_finding_does_not_count_as_a_check(opfuzz, first_run):
+    run = opfuzz("run", "twice_wrong", "--known", first_run.out, "--dtype", "bool", *planted(50))
+    assert run.status == 2
+    assert "nothing was checked" in run.stderr
+
+
+def test_a_misspelt_kind_is_refused(opfuzz, first_run, write):
+    text = first_run.read(finding_with(first_run, []), "case")
+    path = write("known.toml", text.replace('kind = "wrong"', 'kind = "wrnog"'))
+    run = opfuzz("run", "twice_wrong", "--known", path, *planted())
+    assert run.status == 2
+    assert "did you mean wrong?" in run.stderr

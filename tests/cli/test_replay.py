@@ -98,7 +98,7 @@ def test_shrink_reaches_the_smallest_case(opfuzz, write):
     shrunk = opfuzz("shrink", path, "--load", FAULTY)
     (finding,) = shrunk.findings
     assert f"self = {vector(-1.0)}\n" in shrunk.read(finding, "case")
-    assert f"Smallest case: opfuzz-out/{finding['case']}" in shrunk.stdout
+    assert f"Smallest case: opfuzz-replay/{finding['case']}" in shrunk.stdout
     assert shrunk.status == 1
 
 

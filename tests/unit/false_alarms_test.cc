@@ -278,6 +278,22 @@ TEST(NoFault, AnOperatorThatOnlyLooksElementwiseOnEqualShapes) {
             "skipped: the operator is not known to broadcast");
 }
 
+TEST(NoFault, AQuotientThatIsRoundedBeforeItIsTruncated) {
+  const auto truncated = [](bool rounds) {
+    return [=](const Arrays& in) {
+      return mapped(in[0], [&](double x) {
+        const double quotient = x / as_real(in[1].at(0));
+        return std::trunc(rounds ? as_real(rounded(in[0].dtype, quotient)) : quotient);
+      });
+    };
+  };
+  const Case input =
+      case_of({tensor_of({64}, {2.28}, DType::bfloat16), tensor_of({64}, {0.76}, DType::bfloat16)});
+  EXPECT_EQ(
+      two_kernels(2, truncated(false), truncated(true), kElementwise).verdict("variants", input),
+      "skipped: the result is ill-conditioned or not unique");
+}
+
 TEST(NoFault, NanMatchesANanWithOtherBits) {
   const FakeOperator op =
       two_kernels(1, elementwise([](double) { return std::nan(""); }),

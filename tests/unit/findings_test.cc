@@ -42,6 +42,7 @@ class Findings : public testing::Test {
   bool hides(const Finding& known, const Finding& found) const {
     Book(folder / "first", {}).add(known, op);
     Book next(folder / "next", read_known_findings({folder / "first"}));
+    next.known().at(0).still_fails = true;
     next.add(found, op);
     return next.findings().at(0)->known;
   }

@@ -1,0 +1,42 @@
+"""What a run or a replay had no time for is said, and never passes for a success."""
+
+import pytest
+from harness import FAULTY, case_text, planted, vector
+
+
+@pytest.fixture(scope="module")
+def hang(opfuzz):
+    run = opfuzz("run", "count_steps", "--timeout", "0.4s", *planted())
+    (finding,) = run.findings
+    return run.read(finding, "case")
+
+
+def test_a_hang_that_there_is_no_time_to_confirm_is_saved(opfuzz):
+    run = opfuzz("run", "count_steps", "--time", "5s", "--timeout", "60s", *planted())
+    assert run.findings == []
+    assert "planted::count_steps" in (run.out / run.report["unconfirmed_cases"][0]).read_text()
+    assert run.rows["planted::count_steps"]["properties"]["crash"]["failed"] == 0
+
+
+def test_a_replay_that_is_cut_short_counts_what_it_left(opfuzz, write, hang):
+    paths = [write(f"{name}.toml", hang) for name in "abc"]
+    replay = opfuzz("replay", *paths, "--load", FAULTY, "--time", "3s", "--timeout", "60s")
+    assert replay.status == 2
+    assert replay.report["skipped_cases"] == {"the run ended first": 2}
+
+
+def test_shrink_does_not_call_an_unfinished_case_a_pass(opfuzz, write, hang):
+    path = write("hang.toml", hang)
+    shrink = opfuzz("shrink", path, "--load", FAULTY, "--time", "2s", "--timeout", "60s")
+    assert shrink.status == 2
+    assert "does not fail" not in shrink.stdout
+
+
+def test_a_replay_in_which_every_check_is_skipped_exits_2(opfuzz, write):
+    path = write("case.toml", case_text("planted::leaky", self=vector(1)))
+    assert opfuzz("replay", path, "--load", FAULTY, "--property", "broadcast").status == 2
+
+
+def test_time_is_shared_when_cases_are_given_too(opfuzz):
+    run = opfuzz("run", "add", "sin", "cos", "--cases", 10**7, "--time", "4s", "--jobs", 1)
+    assert [name for name, row in run.rows.items() if row["tried"] == 0] == []
