@@ -11,8 +11,9 @@ add_library(opfuzz_findings STATIC
 target_link_libraries(opfuzz_findings PUBLIC opfuzz_ops PRIVATE opfuzz_json)
 
 add_library(opfuzz_engine STATIC
-  engine/campaign.cc engine/engines.cc engine/lane.cc engine/pool.cc engine/prober.cc
-  engine/rapidcheck_engine.cc engine/raw_input.cc engine/strand.cc engine/tally.cc engine/triage.cc)
+  engine/campaign.cc engine/confirm.cc engine/engines.cc engine/lane.cc engine/pool.cc
+  engine/prober.cc engine/rapidcheck_engine.cc engine/raw_input.cc engine/strand.cc engine/tally.cc
+  engine/triage.cc)
 target_link_libraries(opfuzz_engine
   PUBLIC opfuzz_properties opfuzz_findings PRIVATE opfuzz_rapidcheck Threads::Threads)
 if(OPFUZZ_LIBFUZZER)

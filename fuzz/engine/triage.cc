@@ -1,9 +1,9 @@
 #include "fuzz/engine/triage.h"
 
 #include <algorithm>
-#include <cstring>
 
-#include "fuzz/findings/wording.h"
+#include "fuzz/engine/confirm.h"
+#include "fuzz/engine/message.h"
 #include "generators/edit.h"
 #include "generators/shrink.h"
 #include "generators/text.h"
@@ -13,22 +13,6 @@ namespace {
 
 // The rest of the journal is for the questions that follow shrinking.
 constexpr int kMostShrinkTries = Prober::kMostQuestions / 2;
-
-// Several strings as one message from a child.
-std::string pack(const std::vector<std::string>& fields) {
-  return join(fields, "", [](const std::string& field) { return cat(field.size(), ":", field); });
-}
-
-std::vector<std::string> unpack(std::string_view message) {
-  std::vector<std::string> fields;
-  while (!message.empty()) {
-    const size_t colon = message.find(':');
-    fields.emplace_back(
-        message.substr(colon + 1, std::stoul(std::string(message.substr(0, colon)))));
-    message.remove_prefix(colon + 1 + fields.back().size());
-  }
-  return fields;
-}
 
 // Follows one failure through other cases.
 class Tracker {
@@ -123,49 +107,6 @@ class Tracker {
   Answer answer_;
   bool complete_ = true;
 };
-
-std::string death_words(const Ending& ending, const Limits& limits) {
-  if (ending.kind == Ending::Kind::timed_out)
-    return cat("still running after ", float_text(limits.seconds), " s");
-  if (ending.kind == Ending::Kind::out_of_memory)
-    return cat("uses more than ", limits.bytes >> 20, " MiB");
-  return ending.signal != 0
-             ? cat("dies by signal ", ending.signal, " (", strsignal(ending.signal), ")")
-             : "calls exit()";
-}
-
-// Runs the case as the first of a fresh process, which writes the finding's words and repro.
-bool confirm(Examination& examination, Sighting sighting, Finding& finding) {
-  Lane& lane = examination.lane;
-  const Operator& op = examination.op;
-  const auto tell = [&](const Failure& failure, bool is_prediction) {
-    const std::string title = title_of(op, failure, finding.key.features);
-    const Repro repro = op.repro(failure, title, lane.limits());
-    lane.set_message(pack({title, detail_of(failure, repro.result_name), repro.file_name,
-                           repro.source, repro.snippet, is_prediction ? "" : "seen"}));
-  };
-  const Ending ending = examination.run(lane.limits().seconds, [&] {
-    Workspace workspace(lane.limits());
-    workspace.before_call = [&](const Call& call) {
-      // A call that kills the process has to be written down before it is made.
-      if (is_fatal(sighting.symptom)) tell({sighting.symptom, &call}, true);
-      lane.announce(call);
-    };
-    Trial trial(op, finding.input, workspace);
-    const Verdict verdict = check_all(trial, examination.properties)[sighting.property];
-    lane.set_message("");
-    if (verdict.is_failed() && verdict.failure->symptom == sighting.symptom)
-      tell(*verdict.failure, false);
-  });
-  const std::vector<std::string> fields = unpack(lane.message());
-  const bool died_so =
-      ending.symptom() == sighting.symptom && lane.last_variant() == sighting.variant;
-  if (fields.empty() || (fields[5].empty() && !died_so)) return false;
-  finding.title = fields[0];
-  finding.detail = fields[5].empty() ? death_words(ending, lane.limits()) : fields[1];
-  finding.repro = {fields[2], fields[3], fields[4], ""};
-  return true;
-}
 
 // The finding that a tracker's summary describes, before it is confirmed.
 Finding read_summary(const std::string& summary, const Operator& op, Sighting& sighting) {

@@ -1,0 +1,90 @@
+#include "fuzz/engine/confirm.h"
+
+#include <cstring>
+#include <malloc.h>
+
+#include "fuzz/engine/message.h"
+#include "fuzz/findings/wording.h"
+
+namespace opfuzz {
+namespace {
+
+struct Account {
+  std::string title;
+  std::string detail;
+  Repro repro;
+  std::string right_answer;  // as the reference call gave it
+};
+
+std::string death_words(const Ending& ending, const Limits& limits) {
+  if (ending.kind == Ending::Kind::timed_out)
+    return cat("still running after ", float_text(limits.seconds), " s");
+  if (ending.kind == Ending::Kind::out_of_memory)
+    return cat("uses more than ", limits.bytes >> 20, " MiB");
+  if (ending.signal == 0) return "calls exit()";
+  return cat("dies by signal ", ending.signal, " (", strsignal(ending.signal), ")");
+}
+
+// Every fork starts with the supervisor's heap. This gives later blocks other neighbours.
+std::vector<std::string> stir_heap() {
+  constexpr size_t kBlocks = 2000;
+  mallopt(M_PERTURB, 0xa5);
+  std::vector<std::string> blocks(kBlocks);
+  for (size_t i = 0; i < kBlocks; ++i) blocks[i].assign(16 + i * 37 % 2048, 'Z');
+  for (size_t i = 0; i < kBlocks; i += 2) std::string().swap(blocks[i]);
+  return blocks;
+}
+
+std::optional<Account> observe(Examination& examination, Sighting sighting, const Finding& finding,
+                               bool on_another_heap) {
+  Lane& lane = examination.lane;
+  const Operator& op = examination.op;
+  const auto tell = [&](const Failure& failure) {
+    const std::string title = title_of(op, failure, finding.key.features);
+    const Repro repro = op.repro(failure, title, lane.limits());
+    const Number& right = failure.reference_is_wrong ? failure.got : failure.expected;
+    lane.set_message(
+        pack({title, detail_of(failure, repro.result_name), repro.file_name, repro.source,
+              repro.snippet, failure.symptom == Symptom::values ? to_text(right) : ""}));
+  };
+  const Ending ending = examination.run(lane.limits().seconds, [&] {
+    const std::vector<std::string> ballast =
+        on_another_heap ? stir_heap() : std::vector<std::string>();
+    Workspace workspace(lane.limits());
+    workspace.before_call = [&](const Call& call) {
+      // A call that kills the process has to be written down before it is made.
+      if (is_fatal(sighting.symptom)) tell({sighting.symptom, &call});
+      lane.announce(call);
+    };
+    Trial trial(op, finding.input, workspace);
+    const Verdict verdict = check_all(trial, examination.properties)[sighting.property];
+    lane.set_message("");
+    if (verdict.is_failed() && verdict.failure->symptom == sighting.symptom) tell(*verdict.failure);
+  });
+  const std::vector<std::string> fields = unpack(lane.message());
+  const bool died_so =
+      ending.symptom() == sighting.symptom && lane.last_variant() == sighting.variant;
+  if (fields.empty() || (ending.kind != Ending::Kind::finished && !died_so)) return std::nullopt;
+  return Account{fields[0],
+                 died_so ? death_words(ending, lane.limits()) : fields[1],
+                 {fields[2], fields[3], fields[4], ""},
+                 fields[5]};
+}
+
+}  // namespace
+
+bool confirm(Examination& examination, Sighting sighting, Finding& finding) {
+  std::optional<Account> account = observe(examination, sighting, finding, false);
+  if (!account) return false;
+  // What hangs on the heap's contents would not show in the repro, which has another heap again.
+  if (sighting.symptom != Symptom::hang && sighting.symptom != Symptom::runaway) {
+    const std::optional<Account> second = observe(examination, sighting, finding, true);
+    if (!second || second->right_answer != account->right_answer) return false;
+  }
+  finding.title = std::move(account->title);
+  finding.detail = std::move(account->detail);
+  finding.repro = std::move(account->repro);
+  return true;
+}
+
+}  // namespace opfuzz

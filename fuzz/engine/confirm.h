@@ -1,0 +1,12 @@
+// Runs a finding's case as the first of a fresh process, which writes its words and its repro.
+#pragma once
+
+#include "fuzz/engine/prober.h"
+#include "fuzz/findings/finding.h"
+
+namespace opfuzz {
+
+// Gives whether the case failed as `sighting` says. If so, sets the title, detail and repro.
+bool confirm(Examination& examination, Sighting sighting, Finding& finding);
+
+}  // namespace opfuzz
