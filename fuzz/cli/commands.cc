@@ -20,19 +20,14 @@ int usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-double cpu_seconds_used() {
-  double total = 0;
-  for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
-    rusage usage{};
-    getrusage(who, &usage);
-    total += cpu_seconds_in(usage);
-  }
-  return total;
+double cpu_seconds_of(int who) {
+  rusage usage{};
+  getrusage(who, &usage);
+  return cpu_seconds_in(usage);
 }
 
-// The time spent loading libraries before main() is part of the budget, and nearly all of it is CPU
-// time.
-Clock::time_point process_start() { return Clock::now() - seconds(cpu_seconds_used()); }
+// Loading libraries before main() is part of the budget, and nearly all of it is CPU time.
+Clock::time_point process_start() { return Clock::now() - seconds(cpu_seconds_of(RUSAGE_SELF)); }
 
 LaneOptions lane_options(const Options& options) {
   LaneOptions lanes{options.jobs > 0 ? options.jobs : usable_cores(), {}, options.verbose};
@@ -122,7 +117,8 @@ class Checking {
 
   ExitStatus end() {
     report.wall_seconds = seconds_since(budget.start);
-    report.cpu_seconds = cpu_seconds_used();
+    report.cpu_seconds =
+        cpu_seconds_of(RUSAGE_SELF) + cpu_seconds_of(RUSAGE_CHILDREN) - inherited_cpu_seconds_;
     report.interrupted = was_interrupted();
     write_report(report, *book_);
     terminal_->show_summary(report);
@@ -164,6 +160,8 @@ class Checking {
     return kNoNewFinding;
   }
 
+  // A script that execs opfuzz leaves it the time of its own children, such as a build.
+  double inherited_cpu_seconds_ = cpu_seconds_of(RUSAGE_CHILDREN);
   const Options& options_;
   PropertySet properties_;
   std::vector<KnownFinding> known_;

@@ -134,6 +134,8 @@ void Lane::run_child(pid_t parent, const std::function<void()>& work) const {
   try {
     if (chdir(scratch_.c_str()) != 0) throw_system_error("cannot enter the scratch folder");
     work();
+  } catch (const std::bad_alloc&) {
+    std::abort();  // an operator has written over a size, which is its crash and not opfuzz's error
   } catch (const std::exception& error) {
     set_message(error.what());
     pulse_->failed = true;

@@ -286,9 +286,14 @@ void Strand::run_slice(Lane& lane, Session& session, SliceEnd until) {
       lane.tally().count_skip(session.properties, "the run ended during the case");
     }
   } catch (const WorkerError& error) {
-    session.report.errors.push_back(
-        cat("opfuzz itself failed on ", op_->name, ": ", one_line(error.what())));
-    quota_ = next_case_;
+    // An operator that is known to crash may have written over anything.
+    if (generator_ && deaths_ > 0 && made_progress) {
+      ++counts.unconfirmed;
+    } else {
+      session.report.errors.push_back(
+          cat("opfuzz itself failed on ", op_->name, ": ", one_line(error.what())));
+      quota_ = next_case_;
+    }
   }
   lane.tally().add_to(counts, *op_, session.properties);
   lane.tally().clear();

@@ -175,7 +175,9 @@ class ReproWriter {
       open(cat("except (", kRefusals, "):"));
     }
     allow_refusal(kRefusals);
-    fault(cat("\"got\", ", make_call(writer_, "result"), ", \"expected an error\""));
+    make_call(writer_);
+    // What an invalid call returns may not even be safe to print.
+    fault(quote("got a result, expected an error"));
   }
 
   void write_comparison() {

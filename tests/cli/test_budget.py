@@ -1,7 +1,9 @@
 """What a run or a replay had no time for is said, and never passes for a success."""
 
+import json
+
 import pytest
-from harness import FAULTY, case_text, planted, vector
+from harness import BINARY, FAULTY, case_text, execute, planted, vector
 
 
 @pytest.fixture(scope="module")
@@ -40,3 +42,12 @@ def test_a_replay_in_which_every_check_is_skipped_exits_2(opfuzz, write):
 def test_time_is_shared_when_cases_are_given_too(opfuzz):
     run = opfuzz("run", "add", "sin", "cos", "--cases", 10**7, "--time", "4s", "--jobs", 1)
     assert [name for name, row in run.rows.items() if row["tried"] == 0] == []
+
+
+@pytest.mark.usefixtures("opfuzz")
+def test_the_time_of_a_build_before_exec_is_no_part_of_the_run(tmp_path):
+    build = "(ulimit -t 3; while :; do :; done)"
+    script = f'{build}; exec "$0" run sin --cases 1 --time 3s --no-known'
+    execute("bash", "-c", script, BINARY, cwd=tmp_path)
+    report = json.loads((tmp_path / "opfuzz-out" / "report.json").read_text())
+    assert report["operators"][0]["tried"] == 1

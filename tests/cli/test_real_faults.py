@@ -1,7 +1,9 @@
 """The general generators on PyTorch itself."""
 
+import shlex
+
 import pytest
-from harness import check_repros, seeded
+from harness import ROOT, check_repros, seeded
 
 # A non-contiguous out= gets wrong values from all but fft_ihfftn, which may not write to it at all.
 FAULTY_OPERATORS = [
@@ -31,8 +33,12 @@ COMMON_OPERATORS = [
 
 
 @pytest.fixture(scope="module")
-def run(opfuzz):
-    version = opfuzz("run", "sin", *seeded(1)).report["versions"]["torch"]
+def version(opfuzz):
+    return opfuzz("run", "sin", *seeded(1)).report["versions"]["torch"]
+
+
+@pytest.fixture(scope="module")
+def run(opfuzz, version):
     if version not in CONFIRMED_IN:
         pytest.skip(f"the faults are not confirmed in PyTorch {version}")
     return opfuzz("run", *FAULTY_OPERATORS, "--no-known", *seeded(4000))
@@ -64,6 +70,26 @@ def test_common_operators_are_checked_in_every_variant(opfuzz):
     for name, row in rows.items():
         assert row["properties"]["variants"]["held"] > 0, name
         assert [variant for variant, calls in row["variants"].items() if calls == 0] == [], name
+
+
+def test_the_first_command_of_the_readme_shows_known_faults_and_passes(opfuzz, version):
+    if version != "2.14.1":
+        pytest.skip("the shipped findings are those of PyTorch 2.14.1")
+    lines = (ROOT / "README.md").read_text().splitlines()
+    command = next(line for line in lines if line.startswith("scripts/opfuzz "))
+    first = opfuzz(*shlex.split(command)[1:])
+    assert first.status == 0
+    assert len(first.findings) >= 5
+    assert all(finding["known"] for finding in first.findings)
+
+
+def test_shipped_findings_that_still_fail_do_so_in_plain_python(opfuzz, version):
+    if version != "2.14.1":
+        pytest.skip("the shipped findings are those of PyTorch 2.14.1")
+    replay = opfuzz("replay", ROOT / "corpus" / "known")
+    assert replay.status == 0
+    assert len(replay.findings) >= len(FAULTY_OPERATORS)
+    assert set(check_repros(replay).values()) == {"reproduced"}
 
 
 @pytest.mark.slow
