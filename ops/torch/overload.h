@@ -17,8 +17,7 @@ struct Overload {
   Signature parameters;
   std::vector<Use> uses;     // one for each parameter
   size_t fresh_returns = 0;  // those that are not a written argument
-  bool returns_list = false;
-  std::string unsupported;  // why no case can be made for it, if none can
+  std::string unsupported;   // why no case can be made for it, if none can
   bool has_method = false;
 
   // From tags and dispatch keys.

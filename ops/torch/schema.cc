@@ -139,8 +139,6 @@ Overload read_overload(const std::string& name) {
   for (const c10::Argument& result : schema.returns()) {
     if (is_written(result)) continue;
     ++overload.fresh_returns;
-    overload.returns_list =
-        overload.returns_list || result.type()->kind() == c10::TypeKind::ListType;
   }
   overload.has_method = find_method(name) != nullptr;
   overload.pointwise = handle.hasTag(at::Tag::pointwise);
