@@ -155,8 +155,9 @@ void draw_settings(Choices& choices, const Scope& scope, Case& result) {
 
 }  // namespace
 
-Generator::Generator(std::string op, const Signature& signature, Scope scope)
-    : op_(std::move(op)), signature_(&signature), scope_(std::move(scope)) {
+Generator::Generator(std::string op, const Signature& signature, Scope scope,
+                     std::shared_ptr<const Rule> rule)
+    : op_(std::move(op)), signature_(&signature), scope_(std::move(scope)), rule_(std::move(rule)) {
   size_t next = 1;
   for (const Parameter& parameter : signature) {
     blocks_.push_back(next);

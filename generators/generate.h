@@ -1,6 +1,8 @@
 // From choices to a case.
 #pragma once
 
+#include <memory>
+
 #include "generators/signature.h"
 
 namespace opfuzz {
@@ -15,12 +17,15 @@ struct Scope {
 // many give `out=` another dtype. An exception costs more than all the other calls of a case.
 inline constexpr unsigned kSampledIn256 = 16;
 
+class Rule;
+
 class Generator {
  public:
-  // `signature` must outlive the generator.
-  Generator(std::string op, const Signature& signature, Scope scope);
+  // Builds its cases from `rule`, or else from the types alone. `signature` must outlive it.
+  Generator(std::string op, const Signature& signature, Scope scope,
+            std::shared_ptr<const Rule> rule = nullptr);
 
-  // How many choices a case can use.
+  // How many choices a case can use. It does not depend on the rule.
   size_t choice_count() const { return choice_count_; }
   const Scope& scope() const { return scope_; }
 
@@ -32,6 +37,7 @@ class Generator {
   std::string op_;
   const Signature* signature_;
   Scope scope_;
+  std::shared_ptr<const Rule> rule_;
   std::vector<size_t> blocks_;  // each parameter's first
   size_t choice_count_;
 };

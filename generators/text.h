@@ -43,6 +43,8 @@ std::string join(const Range& items, std::string_view separator) {
 // A double-quoted literal that means `text` in both TOML and Python.
 std::string quote(std::string_view text);
 
+inline std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+
 // `text` with control characters replaced by spaces: safe in a comment or on a terminal.
 std::string one_line(std::string_view text);
 

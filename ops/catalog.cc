@@ -8,8 +8,6 @@
 namespace opfuzz {
 namespace {
 
-std::string_view namespace_of(std::string_view name) { return name.substr(0, name.find("::")); }
-
 // A user's word for operators: "add", "aten::add.Tensor", "mylib::*".
 class Pattern {
  public:

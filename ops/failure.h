@@ -27,6 +27,7 @@ enum class Symptom : uint8_t {
   unsafe_cast,
   refuses,
   accepts,
+  breaks_rule,    // it accepts an input that its rules say it must refuse
   special_value,  // only the sign of a zero, or which non-finite value
 };
 
@@ -41,6 +42,7 @@ struct Failure {
   double allowed = 0;               // the difference allowed at `element`
   double most_allowed = 0;          // at any element
   bool reference_is_wrong = false;  // as higher precision shows
+  std::string note;                 // how the input breaks its rule
 };
 
 // What a call may use before it counts as a hang or as a runaway allocation.

@@ -30,6 +30,20 @@ struct Traits {
   std::string_view auxiliary_results;  // all but the first
   std::string_view may_alias;
   std::string_view may_mutate;
+  std::map<std::string, std::string_view, std::less<>> waivers;  // reasons, by property
+};
+
+class Rule;
+struct Chain;
+
+// What is written down about an operator's valid inputs.
+struct InputRules {
+  std::vector<std::shared_ptr<const Rule>> rules;  // alternatives
+  // A user's rules are the operator's contract, so no other input is tried on it. Shipped ones only
+  // add to what the types give.
+  bool binding = false;
+  bool must_refuse_others = false;  // inputs that break every rule are tried, and must be refused
+  std::vector<std::shared_ptr<const Chain>> chains;
 };
 
 struct Description {
@@ -39,6 +53,8 @@ struct Description {
   Signature signature;
   std::vector<Variant> variants;  // the first makes the plain call
   Traits traits;
+  InputRules inputs;
+  std::vector<std::string> result_names;  // as the schema gives them; empty where it gives none
 };
 
 class Operator : public Description {
@@ -76,10 +92,15 @@ class Backend {
   std::map<std::string, std::string> versions;
   std::vector<std::unique_ptr<Operator>> operators;
   std::vector<LeftOut> left_out;
+  std::map<std::string, std::vector<std::string>> code;  // shared objects, by namespace
   std::vector<std::string> default_selection;  // what `run` takes when no operator is named
 };
 
 // "aten::add" for "aten::add_.Tensor", and "aten::__and__" for "aten::__iand__.Scalar".
 std::string base_name(std::string_view name);
+// "aten" for "aten::add.Tensor".
+inline std::string_view namespace_of(std::string_view name) {
+  return name.substr(0, name.find("::"));
+}
 
 }  // namespace opfuzz

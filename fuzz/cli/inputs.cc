@@ -65,7 +65,7 @@ class InputReader {
     }
     skip(catalog.has_library_of(name)
              ? cat("the library has no operator ", name, catalog.suggest(name))
-             : cat("the library ", name.substr(0, name.find("::")), " is not loaded; see --load"));
+             : cat("the library ", namespace_of(name), " is not loaded; see --load"));
   }
 
   void add(Case input) {

@@ -30,6 +30,7 @@ constexpr auto kSymptoms = std::to_array<SymptomInfo>({
     {"unsafe_cast", "unsafe_cast", 5},
     {"refuses", "refuses", 5},
     {"accepts", "accepts", 5},
+    {"breaks_rule", "breaks_rule", 5},
     {"special_value", "special_value", 6},
 });
 static_assert(kSymptoms.size() == static_cast<size_t>(Symptom::special_value) + 1);

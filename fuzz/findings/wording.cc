@@ -72,6 +72,7 @@ std::string symptom_words(const Failure& failure) {
     case Symptom::unsafe_cast: return who + "accepts an unsafe cast";
     case Symptom::refuses: return who + "refuses what functional accepts";
     case Symptom::accepts: return who + "accepts what functional refuses";
+    case Symptom::breaks_rule: return "accepts an input that breaks its rule";
     case Symptom::special_value: break;
   }
   return "the sign of a zero, or which non-finite value comes back, depends on the layout or "

@@ -12,9 +12,9 @@ add_custom_command(OUTPUT method_table.inc
   DEPENDS generate_methods.py "${tensor_header}" VERBATIM)
 
 add_library(opfuzz_torch STATIC
-  allocator.cc backend.cc methods.cc schema.cc tensors.cc torch_operator.cc method_table.inc)
+  allocator.cc backend.cc load.cc methods.cc schema.cc tensors.cc torch_operator.cc method_table.inc)
 target_include_directories(opfuzz_torch PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-set_source_files_properties(backend.cc PROPERTIES
+set_source_files_properties(backend.cc load.cc PROPERTIES
   COMPILE_DEFINITIONS OPFUZZ_TORCH_VERSION="${OPFUZZ_TORCH_VERSION}")
 # The table is wide and thin: optimising it harder only makes the build longer.
 set_source_files_properties(methods.cc PROPERTIES COMPILE_OPTIONS "-O1;-g0")

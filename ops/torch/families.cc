@@ -208,7 +208,8 @@ class FamilyFinder {
     Description op{.name = overload.name,
                    .family = base_name(main.name),
                    .schema = overload.schema,
-                   .signature = main.parameters};
+                   .signature = main.parameters,
+                   .result_names = main.result_names};
     append_variants(op, main, op.family, base);
     if (aliased != nullptr) {
       append_variants(op, main, base, base);

@@ -15,7 +15,8 @@ struct Overload {
   std::string name;  // "aten::add.Tensor"
   std::string schema;
   Signature parameters;
-  std::vector<Use> uses;     // one for each parameter
+  std::vector<Use> uses;  // one for each parameter
+  std::vector<std::string> result_names;
   size_t fresh_returns = 0;  // those that are not a written argument
   std::string unsupported;   // why no case can be made for it, if none can
   bool has_method = false;

@@ -137,6 +137,7 @@ Overload read_overload(const std::string& name) {
     }
   }
   for (const c10::Argument& result : schema.returns()) {
+    overload.result_names.push_back(result.name());
     if (is_written(result)) continue;
     ++overload.fresh_returns;
   }

@@ -1,0 +1,48 @@
+// A rule: one form of an operator's valid inputs, in the notation of docs/rules.md.
+#pragma once
+
+#include <memory>
+
+#include "generators/generate.h"
+#include "generators/text.h"
+
+namespace opfuzz {
+
+// One key of a [[rule]] table: an argument's name, or `where`.
+struct RuleLine {
+  std::string key;
+  std::vector<std::string> texts;  // exactly one, unless `is_list`
+  bool is_list = false;
+
+  bool operator==(const RuleLine&) const = default;
+};
+
+// A mistake in one text of one line, so that a reader can add its place in the file.
+struct RuleError : InputError {
+  RuleError(const std::string& problem, size_t line_index, size_t text_index)
+      : InputError(problem), line(line_index), text(text_index) {}
+  size_t line;
+  size_t text;
+};
+
+class Rule {
+ public:
+  // Every key must be `where` or name a parameter. `signature` is copied. Throws RuleError.
+  Rule(std::vector<RuleLine> lines, const Signature& signature);
+
+  const std::vector<RuleLine>& lines() const { return lines_; }
+  // A [[rule]] table that reads back as this rule, for the operator `op`.
+  std::string toml(const std::string& op) const;
+
+  // How `input` breaks the rule, such as "weight has size 3 where hidden is 4", if it does.
+  std::optional<std::string> breach(const Case& input) const;
+
+ private:
+  friend class Generator;
+  struct Compiled;
+
+  std::vector<RuleLine> lines_;
+  std::shared_ptr<const Compiled> compiled_;
+};
+
+}  // namespace opfuzz
