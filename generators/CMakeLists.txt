@@ -3,3 +3,4 @@ add_library(opfuzz_generators STATIC
   features.cc generate.cc layout.cc mutate.cc number.cc shapes.cc shrink.cc shrink_shapes.cc
   shrink_values.cc signature.cc text.cc toml_file.cc values.cc view.cc)
 target_link_libraries(opfuzz_generators PUBLIC opfuzz_options opfuzz_boost opfuzz_toml)
+add_subdirectory(rules)
