@@ -1,16 +1,21 @@
 # These never take opfuzz_options: plain Python has to load them, and a sanitizer would stop at the
 # faults that opfuzz is meant to find.
-add_library(planted_kernels OBJECT kernels.cc)
-set_target_properties(planted_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_compile_options(planted_kernels PRIVATE -O1)
-target_link_libraries(planted_kernels PUBLIC opfuzz_libtorch)
-
-function(add_planted_library name faults)
+function(add_planted_library name kernels faults)
   add_library(${name} MODULE faults.cc)
   target_compile_definitions(${name} PRIVATE PLANTED_FAULTS=${faults})
-  target_link_libraries(${name} PRIVATE planted_kernels)
+  target_link_libraries(${name} PRIVATE ${kernels})
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endfunction()
 
-add_planted_library(planted true)
-add_planted_library(planted_twin false)
+# libNAME.so and libNAME_twin.so, from sources that are compiled once.
+function(add_planted_pair name)
+  add_library(${name}_kernels OBJECT ${ARGN})
+  set_target_properties(${name}_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${name}_kernels PRIVATE -O1)
+  target_link_libraries(${name}_kernels PUBLIC opfuzz_libtorch)
+  add_planted_library(${name} ${name}_kernels true)
+  add_planted_library(${name}_twin ${name}_kernels false)
+endfunction()
+
+add_planted_pair(planted kernels.cc)
+add_planted_pair(engine inference.cc inference_unchecked.cc)
