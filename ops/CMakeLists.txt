@@ -6,7 +6,8 @@ add_custom_command(OUTPUT "${generated}/shipped_rules.inc"
   DEPENDS ${rule_files} rules/embed.cmake VERBATIM)
 
 add_library(opfuzz_ops STATIC
-  catalog.cc chain.cc operand.cc operator.cc rules/rules.cc "${generated}/shipped_rules.inc")
+  catalog.cc chain.cc operand.cc operator.cc rules/chain_names.cc rules/chain_notation.cc
+  rules/chains.cc rules/rules.cc "${generated}/shipped_rules.inc")
 target_include_directories(opfuzz_ops PRIVATE "${generated}")
 set_source_files_properties(catalog.cc PROPERTIES
   COMPILE_DEFINITIONS OPFUZZ_VERSION="${PROJECT_VERSION}")

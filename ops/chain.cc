@@ -14,6 +14,8 @@ constexpr int64_t kDrawnSize = -1;
 constexpr int64_t kLargestDrawnSize = 33;
 // A prime, so that the pattern lines up with no row length.
 constexpr int64_t kFreshPattern = 31;
+// Half of all layouts are plain, and more are on a tensor of low rank.
+constexpr int kLayoutDraws = 8;
 
 // A tensor that has no layout yet. With neither `given` nor `returned`, it has no values either.
 struct Pending {
@@ -64,9 +66,15 @@ Outcome argument_value(const Call& call, int64_t place) {
 }
 
 Outcome result_value(const Call& call, int64_t place) {
+  // An operator that returns only arguments that it wrote to.
+  const auto is_operand = [](const Result& result) { return result.operand >= 0; };
+  if (place < std::ssize(call.results) && std::ranges::all_of(call.results, is_operand) &&
+      call.results[place].kind == Result::Kind::tensor) {
+    return single(returned_tensor(call.results[place].values));
+  }
   Value value{true, {}};
   for (const Result& result : call.results) {
-    if (result.operand >= 0 || std::max(result.returned, 0) != place) continue;
+    if (is_operand(result) || std::max(result.returned, 0) != place) continue;
     value.is_list = result.item >= 0;
     switch (result.kind) {
       case Result::Kind::tensor: value.pieces.push_back(returned_tensor(result.values)); break;
@@ -181,17 +189,16 @@ uint64_t hash_of(const Tensor& tensor) {
   return hash;
 }
 
-// Plain if `model` is. Its own strides suit only its own shape, so they just seed another draw.
-Layout borrowed_layout(const Tensor& model) {
-  if (model.is_plain()) return {};
+// Plain if `model` is. Its own strides suit only its own shape, so they just seed further draws.
+Layout borrowed_layout(const Tensor& model, DType dtype, const Dims& shape) {
   Random random(hash_of(model));
-  std::array<uint8_t, kBlockSize> bytes{};
-  while (true) {
+  std::array<uint8_t, kPartSize> bytes{};
+  for (int i = 0; i < kLayoutDraws && !model.is_plain(); ++i) {
     std::ranges::generate(bytes, [&] { return static_cast<uint8_t>(random.next()); });
     Choices choices(bytes);
-    choices.seek(0, Part::structure);
-    if (Layout layout = draw_layout(choices); layout != Layout{}) return layout;
+    if (Layout layout = draw_layout(choices); !layout.view(dtype, shape).is_plain()) return layout;
   }
+  return {};
 }
 
 Dims with_drawn_sizes(Dims shape, const Dims& drawn) {
@@ -218,9 +225,8 @@ void borrow_values(Tensor& tensor, const Tensor& model) {
     tensor.append(draw_element(random, Style::tame, tensor.dtype, 0));
 }
 
-Tensor fresh_tensor(DType dtype, const Dims& shape, const Tensor& model) {
-  Tensor tensor;
-  static_cast<View&>(tensor) = borrowed_layout(model).view(dtype, shape);
+Tensor fresh_tensor(const View& view, const Tensor& model) {
+  Tensor tensor{view, {}};
   // The gradient of a sum, which is the commonest of all, is one expanded element.
   if (model.is_expanded()) std::ranges::fill(tensor.strides, 0);
   borrow_values(tensor, model);
@@ -239,14 +245,16 @@ std::optional<Tensor> make_tensor(const Pending& pending, const Tensor& model,
                                   int64_t max_elements) {
   const Dims shape = with_drawn_sizes(pending.shape, model.shape);
   if (element_count(shape) > max_elements) return std::nullopt;
-  Tensor tensor = pending.given != nullptr ? *pending.given
-                  : pending.returned != nullptr
-                      ? relaid(literal_tensor(*pending.returned), borrowed_layout(model))
-                      : fresh_tensor(pending.dtype, shape, model);
-  tensor.same_as = -1;
+  if (pending.given != nullptr) {
+    Tensor tensor = *pending.given;
+    tensor.same_as = -1;
+    return tensor;
+  }
+  const View view = borrowed_layout(model, pending.dtype, shape).view(pending.dtype, shape);
   // An empty result can have sizes so large that its strides overflow.
-  if (std::ranges::count(tensor.strides, INT64_MAX) > 0) return std::nullopt;
-  return tensor;
+  if (std::ranges::count(view.strides, INT64_MAX) > 0) return std::nullopt;
+  return pending.returned != nullptr ? Tensor{view, pending.returned->bytes}
+                                     : fresh_tensor(view, model);
 }
 
 // Sets the linked argument of `next`, which began as a copy of `drawn`.
