@@ -19,6 +19,10 @@ opfuzz_find_headers(opfuzz_rapidcheck rapidcheck.h librapidcheck-dev rapidcheck)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 target_link_libraries(opfuzz_rapidcheck INTERFACE "${RAPIDCHECK_LIBRARY}")
 
+opfuzz_find_headers(opfuzz_capstone capstone/capstone.h libcapstone-dev libcapstone)
+find_library(CAPSTONE_LIBRARY capstone REQUIRED)
+target_link_libraries(opfuzz_capstone INTERFACE "${CAPSTONE_LIBRARY}")
+
 find_package(Threads REQUIRED)
 
 # libFuzzer without its main(), which clang keeps under one of two names.

@@ -10,6 +10,8 @@ add_library(opfuzz_findings STATIC
   findings/wording.cc)
 target_link_libraries(opfuzz_findings PUBLIC opfuzz_ops PRIVATE opfuzz_json)
 
+add_subdirectory(coverage)
+
 add_library(opfuzz_engine STATIC
   engine/campaign.cc engine/confirm.cc engine/engines.cc engine/lane.cc engine/pool.cc
   engine/prober.cc engine/rapidcheck_engine.cc engine/raw_input.cc engine/strand.cc engine/tally.cc

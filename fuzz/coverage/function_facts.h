@@ -1,0 +1,46 @@
+// What disassembly tells of one function. It is the same for every trace.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+
+namespace opfuzz::coverage {
+
+constexpr uint8_t kBreakpoint = 0xcc;
+
+struct Block {
+  uint32_t offset : 24;     // from the function's start
+  uint32_t first_byte : 8;  // which a breakpoint replaces
+};
+
+// Stands for code that no breakpoint watches, and that so never counts as reached.
+constexpr uint16_t kNoBlock = UINT16_MAX;
+
+struct Comparison {
+  int64_t value;  // the bits of a double, if `is_real`
+  bool is_real;
+  uint16_t block;
+  std::array<uint16_t, 2> leads_to;
+};
+
+using Word = std::array<char, 24>;  // it ends with a zero
+
+struct FunctionFacts {
+  std::span<const Block> blocks;  // in order; the first is the entry
+  std::span<const Comparison> comparisons;
+  std::span<const Word> words;
+
+  // The last block that starts at or before `offset`.
+  size_t block_before(size_t offset) const {
+    const auto starts_by = [&](Block block) { return block.offset <= offset; };
+    return std::ranges::partition_point(blocks, starts_by) - blocks.begin() - 1;
+  }
+  uint16_t block_at(size_t offset) const {
+    const size_t block = block_before(offset);
+    return blocks[block].offset == offset ? block : kNoBlock;
+  }
+};
+
+}  // namespace opfuzz::coverage
