@@ -10,7 +10,7 @@
 namespace opfuzz {
 namespace {
 
-constexpr Traits kElementwise{.elementwise = true};
+const Traits kElementwise{.elementwise = true};
 
 // An operator whose out= form runs `other`, and whose functional form runs `own`.
 FakeOperator two_kernels(size_t tensors, const std::function<Array(const Arrays&)>& own,

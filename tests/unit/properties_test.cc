@@ -6,7 +6,7 @@
 namespace opfuzz {
 namespace {
 
-constexpr Traits kElementwise{.elementwise = true};
+const Traits kElementwise{.elementwise = true};
 
 Arrays halve(const Arrays& in, const Call& /*call*/) {
   return {mapped(in[0], [](double x) { return x / 2; })};
