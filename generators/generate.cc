@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/arguments.h"
+#include "generators/dress.h"
 #include "generators/shapes.h"
 #include "generators/values.h"
 
@@ -10,8 +11,6 @@ namespace opfuzz {
 namespace {
 
 constexpr size_t kLongestTensorList = 4;
-// Below the parallel grain size, more threads change nothing.
-constexpr int64_t kParallelElements = 32'000;
 
 // What all tensors of a case have in common: the structure of block 0.
 struct Theme {
@@ -57,22 +56,6 @@ int64_t draw_bound(Choices& choices, const Dims& shape) {
   return choice < 2 * shape.size() ? shape[choice - shape.size()] : element_count(shape);
 }
 
-void expand_some_dimensions(Choices& choices, View& view) {
-  const bool expand = choices.chance(14);
-  const unsigned which = choices.byte() | 1U << choices.below(view.shape.size());
-  if (!expand) return;
-  const Dims shape = view.shape;
-  Dims distinct = shape;
-  for (size_t d = 0; d < shape.size(); ++d) {
-    if ((which >> d & 1) != 0 && shape[d] > 1) distinct[d] = 1;
-  }
-  view = layout_of(view).view(view.dtype, distinct);
-  view.shape = shape;
-  for (size_t d = 0; d < shape.size(); ++d) {
-    if (distinct[d] != shape[d]) view.strides[d] = 0;
-  }
-}
-
 TensorId add_tensor(Choices& choices, size_t block, Role role, const Theme& theme,
                     const Scope& scope, std::vector<Tensor>& tensors) {
   const DType dtype = draw_tensor_dtype(choices, role, tensors.empty(), theme, scope);
@@ -96,8 +79,7 @@ TensorId add_tensor(Choices& choices, size_t block, Role role, const Theme& them
     }
   }
   Tensor& tensor = tensors.emplace_back();
-  static_cast<View&>(tensor) = draw_layout(choices).view(dtype, shape);
-  expand_some_dimensions(choices, tensor);
+  static_cast<View&>(tensor) = draw_view(choices, dtype, shape);
   fill_values(tensor, style, bound, seed);
   return id;
 }
@@ -123,34 +105,6 @@ void draw_tensor_argument(Choices& choices, size_t block, const Parameter& param
   const size_t length = choices.chance(24) ? draw_list_length(choices) : theme.list_length;
   for (size_t i = 0; i < length; ++i)
     argument.items.push_back(draw_item(block + 1 + i, parameter.optional_items));
-}
-
-// The dress of block 0: what the checks need beside the arguments.
-void draw_settings(Choices& choices, const Scope& scope, Case& result) {
-  using Kind = Destination::Kind;
-  choices.seek(0, Part::dress);
-  enum class Twist : uint8_t { none, refusals, resized, cast, aliased };
-  const auto twist = choices.weighted<Twist>({{Twist::none, 256 - 4 * kSampledIn256},
-                                              {Twist::refusals, kSampledIn256},
-                                              {Twist::resized, kSampledIn256},
-                                              {Twist::cast, kSampledIn256},
-                                              {Twist::aliased, kSampledIn256}});
-  const DType dtype = draw_dtype(choices, scope.dtypes);
-  result.refusals = twist == Twist::refusals;
-  result.poison = choices.chance(192);
-  result.seed = choices.byte();
-  const auto threads = static_cast<int>(1 + choices.below(3));
-  result.threads = result.largest_tensor() >= kParallelElements ? threads : 1;
-  result.destination = {};
-  if (twist == Twist::resized) {
-    result.destination.kind = Kind::empty;
-  } else if (twist == Twist::aliased) {
-    result.destination.kind = Kind::input;
-  } else if (twist == Twist::cast) {
-    result.destination.dtype = dtype;
-  } else {
-    result.destination.layout = draw_layout(choices);
-  }
 }
 
 }  // namespace
