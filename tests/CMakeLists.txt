@@ -1,9 +1,11 @@
 if(OPFUZZ_WITH_TORCH)
   add_subdirectory(planted)
+  add_subdirectory(narrow)
 endif()
 
 find_package(GTest QUIET)
 if(GTest_FOUND)
+  add_subdirectory(covered)
   add_subdirectory(unit)
 else()
   message(STATUS "No GoogleTest (Debian's libgtest-dev, conda-forge's gtest): the C++ tests are left out")

@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 namespace opfuzz::coverage {
 namespace {
@@ -10,7 +9,7 @@ namespace {
 using Kind = Instruction::Kind;
 
 // Larger ones are mostly masks, hashes and the limits of containers.
-constexpr int64_t kLargestInteger = 1 << 24;
+constexpr int64_t kLargestInteger = (1 << 24) - 1;
 // How many instructions may lie between a comparison and what uses it. There is room for the
 // other terms of a condition such as `a == 3 && b == 5`, which often shares one branch.
 constexpr size_t kReach = 12;
@@ -28,9 +27,9 @@ std::optional<int64_t> integer_of(const Instruction& instruction) {
 }
 
 template <class Real>
-std::optional<double> read_real(Bytes bytes) {
+std::optional<double> read_real(const Library& library, uintptr_t address) {
   Real value = 0;
-  if (bytes.size() >= sizeof value) std::memcpy(&value, bytes.data(), sizeof value);
+  library.read_constants(address, std::as_writable_bytes(std::span(&value, 1)));
   return std::isnormal(value) ? std::optional<double>(value) : std::nullopt;
 }
 
@@ -62,12 +61,22 @@ class VectorRegisters {
 
 // The branch that follows from `code[0]`, or else a use without a branch.
 const Instruction* use_of(std::span<const Instruction> code) {
-  const Instruction* select = code[0].kind == Kind::compare_real ? code.data() : nullptr;
+  const bool is_real = code[0].kind == Kind::compare_real;
+  const Instruction* select = is_real ? code.data() : nullptr;
   for (const Instruction& next : code.first(std::min(code.size(), kReach))) {
     switch (next.kind) {
-      case Kind::branch: return &next;
+      case Kind::branch: {
+        // Equality of reals takes two branches, and a NaN gets past the first.
+        const Instruction* after = &next + 1;
+        const bool is_pair = is_real && &next != &code.back() && after->kind == Kind::branch &&
+                             after->target == next.target;
+        return is_pair ? after : &next;
+      }
       case Kind::select: select = &next; break;
       case Kind::call:
+        // The result of an xor waits in its register while SanitizerCoverage's hooks are called.
+        if (select == nullptr && code[0].kind == Kind::compare) break;
+        return select;
       case Kind::jump:
       case Kind::computed_jump:
       case Kind::stop: return select;
@@ -75,6 +84,13 @@ const Instruction* use_of(std::span<const Instruction> code) {
     }
   }
   return select;
+}
+
+// No block shows how a comparison came out that a setcc or a cmov consumed.
+bool is_hidden(const Instruction* comparison, const Instruction* use) {
+  return use->kind != Kind::branch || std::any_of(comparison, use, [](const Instruction& between) {
+           return between.kind == Kind::select;
+         });
 }
 
 }  // namespace
@@ -85,16 +101,8 @@ void find_comparisons(const Library& library, std::span<const Instruction> code,
     const Instruction* use = use_of(code.subspan(index));
     if (use == nullptr) return;
     const uintptr_t start = code[0].address;
-    Comparison comparison{value,
-                          is_real,
-                          static_cast<uint16_t>(facts.block_before(code[index].address - start)),
-                          {kNoBlock, kNoBlock}};
-    // No block shows how a comparison came out that a setcc or a cmov consumed.
-    const bool is_hidden =
-        use->kind != Kind::branch || std::any_of(&code[index], use, [](const Instruction& between) {
-          return between.kind == Kind::select;
-        });
-    if (!is_hidden)
+    Comparison comparison{value, is_real, {kNoBlock, kNoBlock}};
+    if (!is_hidden(&code[index], use))
       comparison.leads_to = {facts.block_at(use->target - start),
                              facts.block_at(use->end() - start)};
     found.push_back(comparison);
@@ -103,8 +111,9 @@ void find_comparisons(const Library& library, std::span<const Instruction> code,
   for (size_t i = 0; i < code.size(); ++i) {
     if (const auto integer = integer_of(code[i])) add(i, *integer, false);
     if (code[i].kind == Kind::compare_real) {
-      const Bytes bytes = library.constants_at(registers.constant_in(code[i]));
-      if (const auto real = code[i].width == 8 ? read_real<double>(bytes) : read_real<float>(bytes))
+      const uintptr_t address = registers.constant_in(code[i]);
+      if (const auto real = code[i].width == 8 ? read_real<double>(library, address)
+                                               : read_real<float>(library, address))
         add(i, std::bit_cast<int64_t>(*real), true);
     }
     registers.note(code[i]);

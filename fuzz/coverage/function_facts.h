@@ -21,8 +21,7 @@ constexpr uint16_t kNoBlock = UINT16_MAX;
 struct Comparison {
   int64_t value;  // the bits of a double, if `is_real`
   bool is_real;
-  uint16_t block;
-  std::array<uint16_t, 2> leads_to;
+  std::array<uint16_t, 2> leads_to;  // neither is a block, if no branch shows the outcome
 };
 
 using Word = std::array<char, 24>;  // it ends with a zero
@@ -32,14 +31,10 @@ struct FunctionFacts {
   std::span<const Comparison> comparisons;
   std::span<const Word> words;
 
-  // The last block that starts at or before `offset`.
-  size_t block_before(size_t offset) const {
-    const auto starts_by = [&](Block block) { return block.offset <= offset; };
-    return std::ranges::partition_point(blocks, starts_by) - blocks.begin() - 1;
-  }
   uint16_t block_at(size_t offset) const {
-    const size_t block = block_before(offset);
-    return blocks[block].offset == offset ? block : kNoBlock;
+    const auto block =
+        std::ranges::partition_point(blocks, [&](Block other) { return other.offset < offset; });
+    return block != blocks.end() && block->offset == offset ? block - blocks.begin() : kNoBlock;
   }
 };
 

@@ -48,9 +48,12 @@ struct Candidates {
   }
 };
 
-bool is_open(const Comparison& comparison, const Visit& visit) {
-  return visit.has_reached(comparison.block) &&
-         !(visit.has_reached(comparison.leads_to[0]) && visit.has_reached(comparison.leads_to[1]));
+// Nothing tells when a comparison without a branch is solved. A user's library has few enough of
+// them to try them all.
+bool is_open(const Comparison& comparison, const Visit& visit, bool is_own) {
+  const auto [one, other] = comparison.leads_to;
+  if (one == kNoBlock && other == kNoBlock) return is_own;
+  return visit.has_reached(one) != visit.has_reached(other);
 }
 
 }  // namespace
@@ -62,7 +65,7 @@ Constants open_constants(const Breakpoints& breakpoints, VisitLog& log) {
     const bool is_own = breakpoints.is_own(visit);
     const FunctionFacts facts = breakpoints.facts_of(visit).value_or(FunctionFacts());
     for (const Comparison& comparison : facts.comparisons) {
-      if (!is_open(comparison, visit)) continue;
+      if (!is_open(comparison, visit, is_own)) continue;
       if (comparison.is_real) {
         reals.add(is_own, visit.round, std::bit_cast<double>(comparison.value));
       } else {

@@ -35,6 +35,13 @@ Bytes bytes_at(uintptr_t address, size_t size) {
   return {reinterpret_cast<uint8_t*>(address), size};  // NOLINT(performance-no-int-to-ptr)
 }
 
+// In a library that was built with AddressSanitizer, red zones lie between the constants. Volatile
+// keeps the loop from becoming a call of memcpy, which would check them.
+[[gnu::no_sanitize_address]] void copy_unchecked(const volatile uint8_t* from, std::byte* to,
+                                                 size_t size) {
+  for (size_t i = 0; i < size; ++i) to[i] = std::byte{from[i]};
+}
+
 }  // namespace
 
 std::optional<Library> Library::find(const std::string& name) {
@@ -109,14 +116,14 @@ Bytes Library::section(std::string_view name) const {
   return {};
 }
 
-Bytes Library::constants_at(uintptr_t address) const {
+void Library::read_constants(uintptr_t address, std::span<std::byte> into) const {
   for (const auto& segment : segments_) {
     const uintptr_t offset = address - base_ - segment.p_vaddr;
     if (segment.p_type == PT_LOAD && (segment.p_flags & (PF_R | PF_W)) == PF_R &&
         offset < segment.p_memsz)
-      return bytes_of(segment).subspan(offset);
+      return copy_unchecked(&bytes_of(segment)[offset], into.data(),
+                            std::min(into.size(), segment.p_memsz - offset));
   }
-  return {};
 }
 
 Bytes Library::function_code(size_t function) const {

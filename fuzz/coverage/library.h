@@ -1,6 +1,7 @@
 // A shared object as this process has mapped it: its segments, sections and functions.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <link.h>
 #include <optional>
@@ -23,8 +24,8 @@ class Library {
   Bytes text() const { return text_; }
   // Empty where there is none. It reads the file, since section headers are not mapped.
   Bytes section(std::string_view name) const;
-  // From `address` to the end of its segment, if that holds constants of this library.
-  Bytes constants_at(uintptr_t address) const;
+  // Copies from `address`, as far as constants of this library lie there. The rest stays as it is.
+  void read_constants(uintptr_t address, std::span<std::byte> into) const;
 
   // Functions are the entries of the unwind table, in order of address. The cold part of a
   // function has an entry of its own.

@@ -10,6 +10,8 @@ using Kind = Instruction::Kind;
 
 constexpr size_t kLongestWord = sizeof(Word) - 1;
 constexpr size_t kShortestConstantWord = 3;
+// What is larger holds tables or the code of another device.
+constexpr size_t kMostConstantBytes = size_t{4} << 20;
 // How many instructions may lie between two pieces of a word.
 constexpr size_t kReach = 5;
 
@@ -22,10 +24,6 @@ bool is_word_character(char c) {
 bool is_word(std::string_view text) {
   return text.size() >= 2 && text.size() <= kLongestWord && is_letter(text[0]) &&
          std::ranges::all_of(text, is_word_character);
-}
-
-std::string_view as_text(Bytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 // Some characters, which the code expects at `position` in a string.
@@ -77,10 +75,8 @@ Word join_pieces(std::span<const Instruction> code, size_t index) {
 
 Word word_pointed_to(const Library& library, const Instruction& instruction) {
   Word word{};
-  const std::string_view text = as_text(library.constants_at(instruction.target));
-  const size_t length = text.substr(0, word.size()).find('\0');
-  if (length != std::string_view::npos) text.copy(word.data(), length);
-  return word;
+  library.read_constants(instruction.target, std::as_writable_bytes(std::span(word)));
+  return std::ranges::count(word, '\0') > 0 ? word : Word{};
 }
 
 }  // namespace
@@ -99,8 +95,12 @@ void find_words(const Library& library, std::span<const Instruction> code,
 }
 
 std::vector<std::string> constant_words(const Library& library, size_t most) {
+  const Bytes section = library.section(".rodata");
+  std::string constants(std::min(section.size(), kMostConstantBytes), '\0');
+  library.read_constants(reinterpret_cast<uintptr_t>(section.data()),
+                         std::as_writable_bytes(std::span(constants)));
   std::set<std::pair<size_t, std::string_view>> by_length;
-  for (std::string_view rest = as_text(library.section(".rodata")); !rest.empty();) {
+  for (std::string_view rest = constants; !rest.empty();) {
     const std::string_view text = rest.substr(0, rest.find('\0'));
     if (text.size() >= kShortestConstantWord && is_word(text) &&
         std::ranges::none_of(text, [](char c) { return is_letter(c) && !is_lower(c); }))

@@ -1,7 +1,7 @@
 # These never take opfuzz_options: plain Python has to load them, and a sanitizer would stop at the
 # faults that opfuzz is meant to find.
 function(add_planted_library name kernels faults)
-  add_library(${name} MODULE faults.cc)
+  add_library(${name} MODULE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/faults.cc")
   target_compile_definitions(${name} PRIVATE PLANTED_FAULTS=${faults})
   target_link_libraries(${name} PRIVATE ${kernels})
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
