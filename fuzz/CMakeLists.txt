@@ -31,3 +31,5 @@ target_compile_definitions(opfuzz PRIVATE
 target_link_libraries(opfuzz PRIVATE opfuzz_engine opfuzz_backends opfuzz_cli11)
 # Parsing the command line is not worth optimising, and CLI11 is slow to.
 set_source_files_properties(cli/options.cc PROPERTIES COMPILE_OPTIONS -O1)
+# A library that was built with SanitizerCoverage loads only where its hooks are.
+target_link_libraries(opfuzz PRIVATE opfuzz_coverage)
