@@ -13,8 +13,10 @@ add_custom_command(OUTPUT method_table.inc
 
 add_library(opfuzz_torch STATIC
   allocator.cc backend.cc load.cc methods.cc schema.cc tensors.cc torch_operator.cc method_table.inc)
+target_sources(opfuzz_torch PRIVATE
+  loader/guarded_open.cc loader/link_errors.cc loader/linkage.cc loader/python_stand_in.cc)
 target_include_directories(opfuzz_torch PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-set_source_files_properties(backend.cc load.cc PROPERTIES
+set_source_files_properties(backend.cc loader/guarded_open.cc loader/link_errors.cc PROPERTIES
   COMPILE_DEFINITIONS OPFUZZ_TORCH_VERSION="${OPFUZZ_TORCH_VERSION}")
 # The table is wide and thin: optimising it harder only makes the build longer.
 set_source_files_properties(methods.cc PROPERTIES COMPILE_OPTIONS "-O1;-g0")

@@ -1,64 +1,117 @@
 #include "ops/torch/load.h"
 
-#include <algorithm>
-#include <dlfcn.h>
-#include <filesystem>
-#include <iostream>
+#include <map>
 
-#include "generators/text.h"
+#include <ATen/core/dispatch/Dispatcher.h>
+
+#include "ops/torch/loader/guarded_open.h"
+#include "ops/torch/loader/link_errors.h"
+#include "ops/torch/loader/process.h"
+#include "ops/torch/loader/python_stand_in.h"
 #include "ops/torch/schema.h"
 
-namespace opfuzz {
+namespace opfuzz::loader {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A terminate handler takes no arguments.
-const char* library_being_loaded = "";
-
-// An exception from a library's static initialiser cannot cross dlopen, and ends up here.
-[[noreturn]] void exit_on_failed_registration() {
-  std::string cause = "it called std::terminate";
-  try {
-    if (std::current_exception()) std::rethrow_exception(std::current_exception());
-  } catch (const std::exception& error) {
-    cause = first_line(error.what());
-  } catch (...) {
-    cause = "it threw something that is no std::exception";
+// As after `import torch`, PyTorch's libraries come from the folder of this
+// libtorch_cpu, whatever run path the extension was built with.
+void provide_torch_libraries(const Linkage& linkage) {
+  for (const std::string& name : linkage.libraries) {
+    if (is_python_library(name) || !starts_with_any(name, {"libtorch.", "libtorch_", "libc10"}))
+      continue;
+    const fs::path ours = beside_libtorch(name);
+    if (!fs::exists(ours) && has_any(name, {"_cuda.", "_hip.", "_xpu."})) {
+      throw Unloadable(
+          "it needs ", name, ", and this PyTorch is built without that GPU support. ",
+          "Take the library's CPU build, or set OPFUZZ_TORCH to a PyTorch that has it");
+    }
+    if (fs::exists(ours) && dlopen(ours.c_str(), RTLD_LAZY | RTLD_GLOBAL) == nullptr)
+      throw Unloadable("it needs PyTorch's ", name, ", which does not load: ", dlerror());
   }
-  std::cerr << "opfuzz: cannot load " << library_being_loaded << ": " << cause << '\n';
-  std::_Exit(2);
+}
+
+// Loaded late, the runtime would end the process with a status that means a finding.
+void check_sanitizer(const Linkage& linkage) {
+  for (const std::string& name : linkage.libraries) {
+    if (starts_with_any(name, {"libasan.", "libclang_rt.asan"}) && !is_defined("__asan_init"))
+      throw Unloadable("it is built with AddressSanitizer. Name its ", name, " in LD_PRELOAD");
+  }
+}
+
+struct Entry {
+  bool has_schema;
+  std::string kernels;
+
+  bool operator==(const Entry&) const = default;
+};
+using Registry = std::map<std::string, Entry>;
+
+// Describing every kernel is slow, and only a library that defines no operator needs it.
+Registry read_registry(bool with_kernels) {
+  auto& dispatcher = c10::Dispatcher::singleton();
+  Registry registry;
+  for (const c10::OperatorName& name : dispatcher.getAllOpNames()) {
+    const c10::OperatorHandle op = *dispatcher.findOp(name);
+    registry[c10::toString(name)] = {op.hasSchema(), with_kernels ? op.dumpState() : ""};
+  }
+  return registry;
+}
+
+bool defines_operators(const std::string& import) {
+  return has_any(import, {"5torch7Library4_def", "aoti_torch_library_def"});
+}
+
+std::string explain_no_operators(const Names& without_schema, const Linkage& linkage) {
+  if (!without_schema.empty()) {
+    return cat("it has a kernel for ", without_schema.front(), ", which nothing defines. Name the ",
+               "library with its schema in an earlier --load; a schema that Python code defines ",
+               "is not seen");
+  }
+  if (std::ranges::any_of(linkage.exports,
+                          [](auto& name) { return name.starts_with("PyInit_"); })) {
+    return "it is a Python extension module that registers no operator. Functions that only "
+           "pybind11 binds are not seen: register them with TORCH_LIBRARY too";
+  }
+  return "it registers no operator with TORCH_LIBRARY. If a static library holds the "
+         "registrations, link that with --whole-archive";
+}
+
+std::set<std::string> load(const std::string& path) {
+  const Linkage linkage = read_linkage(path);
+  check_sanitizer(linkage);
+  provide_torch_libraries(linkage);
+  const bool lacks_python = stand_in_for_python(linkage);
+  // A library that an earlier one links has registered all that it will.
+  if (is_loaded(path)) return {};
+  const bool only_kernels = std::ranges::none_of(linkage.imports, defines_operators);
+  const Registry before = read_registry(only_kernels);
+  if (!open_guarded(path, lacks_python)) throw Unloadable(explain_link_error(dlerror(), linkage));
+  std::set<std::string> spaces;
+  Names without_schema;
+  for (const auto& [name, entry] : read_registry(only_kernels)) {
+    if (before.contains(name) && before.at(name) == entry) continue;
+    if (entry.has_schema)
+      spaces.emplace(namespace_of(name));
+    else
+      without_schema.push_back(name);
+  }
+  if (spaces.empty()) throw Unloadable(explain_no_operators(without_schema, linkage));
+  return spaces;
 }
 
 }  // namespace
+}  // namespace opfuzz::loader
+
+namespace opfuzz {
 
 std::set<std::string> load_library(const std::string& path) {
-  if (!fs::is_regular_file(path))
-    throw InputError(cat("cannot load ", path, ": there is no such file"));
-  const std::vector<std::string> before = registered_names();
-  library_being_loaded = path.c_str();
-  const std::terminate_handler usual = std::set_terminate(exit_on_failed_registration);
-  const void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  std::set_terminate(usual);
-  if (library == nullptr) {
-    const std::string cause = dlerror();
-    const bool lacks_torch_symbol =
-        cause.find("undefined symbol: _ZN") != std::string::npos &&
-        (cause.find("3c10") != std::string::npos || cause.find("2at") != std::string::npos ||
-         cause.find("5torch") != std::string::npos);
-    throw InputError(cat("cannot load ", cause,
-                         lacks_torch_symbol
-                             ? ". It seems built against another PyTorch than " OPFUZZ_TORCH_VERSION
-                               "; set OPFUZZ_TORCH to that one"
-                             : ""));
+  try {
+    return loader::load(path);
+  } catch (const loader::Unloadable& cause) {
+    throw InputError(cat("cannot load ", path, ": ", cause.what()));
   }
-  std::set<std::string> spaces;
-  for (const std::string& name : registered_names()) {
-    if (!std::ranges::binary_search(before, name)) spaces.emplace(namespace_of(name));
-  }
-  if (spaces.empty())
-    throw InputError(cat(path, " loads, but registers no operator with TORCH_LIBRARY"));
-  return spaces;
 }
 
 }  // namespace opfuzz

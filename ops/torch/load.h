@@ -6,7 +6,9 @@
 
 namespace opfuzz {
 
-// Gives the namespaces in which the library registered operators. Throws InputError.
+// Gives the namespaces in which the library registered operators, or else kernels for operators
+// that were there. A Python extension module loads without Python, and a call that it makes into
+// Python throws. Throws InputError, or exits 2 where the library's initialisers fail.
 std::set<std::string> load_library(const std::string& path);
 
 }  // namespace opfuzz

@@ -108,3 +108,11 @@ def parse_listing(text):
         else:
             lines.append(line.strip())
     return listing
+
+
+def cmake_setting(name):
+    """A value from the cache of the build under test."""
+    for line in (BUILD / "CMakeCache.txt").read_text().splitlines():
+        if line.startswith(f"{name}:"):
+            return line.partition("=")[2]
+    raise KeyError(name)
