@@ -14,10 +14,6 @@ constexpr size_t kMostWords = 64;
 
 enum Mark : uint8_t { inside_instruction, starts_instruction, starts_block };
 
-bool never_falls_through(Kind kind) {
-  return kind == Kind::jump || kind == Kind::computed_jump || kind == Kind::stop;
-}
-
 }  // namespace
 
 Analyzer::Analyzer()
@@ -49,7 +45,7 @@ bool Analyzer::decode_all(Bytes code, uint8_t first_byte) {
 // Only the outcomes of a decision start a block: a trap anywhere else would tell nothing new.
 bool Analyzer::mark_blocks(Bytes code) {
   const auto start = reinterpret_cast<uintptr_t>(code.data());
-  const std::span<const Instruction> instructions = instructions_.items();
+  const std::span<Instruction> instructions = instructions_.items();
   // The cases of a jump table are the code that nothing falls into. So are exception handlers,
   // which are not worth their traps.
   const bool has_table = std::ranges::find(instructions, Kind::computed_jump, &Instruction::kind) !=
@@ -63,13 +59,18 @@ bool Analyzer::mark_blocks(Bytes code) {
     const bool is_branch = instruction.kind == Kind::branch;
     if (is_branch && instruction.end() - start < code.size())
       marks_[instruction.end() - start] = starts_block;
-    is_outcome |= has_table && never_falls_through(instruction.kind);
+    is_outcome |= has_table && !instruction.falls_through();
 
     const size_t target = instruction.target - start;
     if (target == 0 || target >= code.size()) continue;
     const bool is_data = !is_branch && instruction.kind != Kind::jump;
     if (is_data || marks_[target] == inside_instruction) return false;
-    if (is_branch) marks_[target] = starts_block;
+    if (is_branch) {
+      marks_[target] = starts_block;
+    } else {
+      std::ranges::lower_bound(instructions, instruction.target, {}, &Instruction::address)
+          ->is_jumped_to = true;
+    }
   }
   return true;
 }

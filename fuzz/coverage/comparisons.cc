@@ -66,10 +66,9 @@ const Instruction* use_of(std::span<const Instruction> code) {
   for (const Instruction& next : code.first(std::min(code.size(), kReach))) {
     switch (next.kind) {
       case Kind::branch: {
-        // Equality of reals takes two branches, and a NaN gets past the first.
+        // Equality of reals takes two branches, of which one only sets NaN apart.
         const Instruction* after = &next + 1;
-        const bool is_pair = is_real && &next != &code.back() && after->kind == Kind::branch &&
-                             after->target == next.target;
+        const bool is_pair = is_real && &next != &code.back() && after->kind == Kind::branch;
         return is_pair ? after : &next;
       }
       case Kind::select: select = &next; break;
@@ -93,6 +92,15 @@ bool is_hidden(const Instruction* comparison, const Instruction* use) {
          });
 }
 
+// The block that `code[index]` is reached from, if no other way leads to it.
+uint16_t block_of(std::span<const Instruction> code, size_t index, const FunctionFacts& facts) {
+  for (;; --index) {
+    const uint16_t block = facts.block_at(code[index].address - code[0].address);
+    if (block != kNoBlock) return block;
+    if (code[index].is_jumped_to || !code[index - 1].falls_through()) return kNoBlock;
+  }
+}
+
 }  // namespace
 
 void find_comparisons(const Library& library, std::span<const Instruction> code,
@@ -101,7 +109,7 @@ void find_comparisons(const Library& library, std::span<const Instruction> code,
     const Instruction* use = use_of(code.subspan(index));
     if (use == nullptr) return;
     const uintptr_t start = code[0].address;
-    Comparison comparison{value, is_real, {kNoBlock, kNoBlock}};
+    Comparison comparison{value, is_real, block_of(code, index, facts), {kNoBlock, kNoBlock}};
     if (!is_hidden(&code[index], use))
       comparison.leads_to = {facts.block_at(use->target - start),
                              facts.block_at(use->end() - start)};

@@ -31,7 +31,8 @@ struct Instruction {
   uint8_t width = 0;  // bytes in the immediate's operand, or in one real
   bool has_immediate = false;
   bool branches_if_equal = false;
-  int8_t first_vector = -1;  // the vector registers that it names
+  bool is_jumped_to = false;  // unconditionally; the analyzer sets it
+  int8_t first_vector = -1;   // the vector registers that it names
   int8_t last_vector = -1;
   std::optional<int32_t> displacement;  // of a memory operand that is relative to a register
   uintptr_t address = 0;
@@ -39,6 +40,9 @@ struct Instruction {
   uintptr_t target = 0;  // where it jumps, or what its memory operand is if that is fixed
 
   uintptr_t end() const { return address + size; }
+  bool falls_through() const {
+    return kind != Kind::jump && kind != Kind::computed_jump && kind != Kind::stop;
+  }
 };
 
 class Decoder {

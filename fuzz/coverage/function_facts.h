@@ -21,6 +21,7 @@ constexpr uint16_t kNoBlock = UINT16_MAX;
 struct Comparison {
   int64_t value;  // the bits of a double, if `is_real`
   bool is_real;
+  uint16_t within;                   // the block that is the only way to it, if there is one
   std::array<uint16_t, 2> leads_to;  // neither is a block, if no branch shows the outcome
 };
 

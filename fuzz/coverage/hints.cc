@@ -51,6 +51,8 @@ struct Candidates {
 // Nothing tells when a comparison without a branch is solved. A user's library has few enough of
 // them to try them all.
 bool is_open(const Comparison& comparison, const Visit& visit, bool is_own) {
+  // An outcome that was reached proves little: branches often share one.
+  if (comparison.within != kNoBlock && !visit.has_reached(comparison.within)) return false;
   const auto [one, other] = comparison.leads_to;
   if (one == kNoBlock && other == kNoBlock) return is_own;
   return visit.has_reached(one) != visit.has_reached(other);
