@@ -27,7 +27,7 @@ class MappedArray {
   }
   MappedArray(const MappedArray&) = delete;
   MappedArray& operator=(const MappedArray&) = delete;
-  ~MappedArray() { munmap(data_, bytes()); }
+  ~MappedArray() { munmap(static_cast<void*>(data_), bytes()); }
 
   T& operator[](size_t index) const { return data_[index]; }
   T* data() const { return data_; }
