@@ -4,6 +4,7 @@
 
 #include "generators/arguments.h"
 #include "generators/dress.h"
+#include "generators/rules/builder.h"
 #include "generators/shapes.h"
 #include "generators/values.h"
 
@@ -85,7 +86,8 @@ TensorId add_tensor(Choices& choices, size_t block, Role role, const Theme& them
 }
 
 void draw_tensor_argument(Choices& choices, size_t block, const Parameter& parameter,
-                          const Theme& theme, const Scope& scope, Argument& argument,
+                          const Theme& theme, const Scope& scope,
+                          std::optional<size_t> stated_length, Argument& argument,
                           std::vector<Tensor>& tensors) {
   const auto draw_item = [&](size_t item_block, bool optional) -> Item {
     choices.seek(item_block, Part::structure);
@@ -103,8 +105,71 @@ void draw_tensor_argument(Choices& choices, size_t block, const Parameter& param
   }
   argument.is_list = true;
   const size_t length = choices.chance(24) ? draw_list_length(choices) : theme.list_length;
-  for (size_t i = 0; i < length; ++i)
-    argument.items.push_back(draw_item(block + 1 + i, parameter.optional_items));
+  for (size_t i = 0; i < stated_length.value_or(length); ++i) {
+    argument.items.push_back(
+        draw_item(block + 1 + i % kLongestTensorList, parameter.optional_items));
+  }
+}
+
+// For a list of which a rule gives only the length.
+void draw_list(Choices& choices, const Parameter& parameter, const Surroundings& around,
+               size_t length, Argument& argument) {
+  const Parameter sized{.type = parameter.type,
+                        .role = parameter.role,
+                        .optional = parameter.optional,
+                        .is_list = true,
+                        .length = std::max<size_t>(length, 1),
+                        .words = parameter.words,
+                        .closed_words = parameter.closed_words};
+  draw_argument(choices, sized, around, argument);
+  if (!argument.is_list) return;
+  if (argument.items.empty()) argument.items.emplace_back(Number(int64_t{1}));
+  const Item last = argument.items.back();
+  argument.items.resize(length, last);
+}
+
+Theme draw_theme(Choices& choices, const Scope& scope) {
+  choices.seek(0, Part::structure);
+  Theme theme{};
+  theme.dtype = draw_dtype(choices, scope.dtypes);
+  theme.list_length = draw_list_length(choices);
+  theme.shape = draw_base_shape(choices, scope.max_elements);
+  return theme;
+}
+
+// What a rule leaves to the types mostly relates to what it builds.
+Theme theme_for(const notation::Program& program, const notation::Plan& plan, Choices& choices,
+                const Scope& scope) {
+  Theme theme = draw_theme(choices, scope);
+  theme.list_length = plan.usual_list_length();
+  auto lead = find_lead(program, plan);
+  if (!lead || choices.chance(32)) return theme;
+  if (element_count(lead->shape) <= scope.max_elements) theme.shape = std::move(lead->shape);
+  if (scope.dtypes.empty() || std::ranges::count(scope.dtypes, lead->dtype) > 0)
+    theme.dtype = lead->dtype;
+  return theme;
+}
+
+// A rule draws from the structure of the blocks that it leaves with no other use: those of the
+// arguments that it builds, and the theme's unless some tensor needs that.
+std::vector<uint16_t> places_for(const notation::Program& program,
+                                 const std::vector<size_t>& blocks) {
+  std::vector<uint16_t> places;
+  const auto add_block = [&](size_t block) {
+    for (size_t i = 0; i < kPartSize; ++i)
+      places.push_back(static_cast<uint16_t>(block % kMaxBlocks * kBlockSize + i));
+  };
+  bool needs_theme = false;
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    const Parameter& parameter = program.signature[i];
+    if (program.slots[i].kind == notation::Slot::Kind::by_type) {
+      needs_theme |= parameter.type == Type::tensor;
+    } else {
+      for (size_t j = 0; j < blocks_for(parameter); ++j) add_block(blocks[i] + j);
+    }
+  }
+  if (!needs_theme || places.empty()) add_block(0);
+  return places;
 }
 
 }  // namespace
@@ -118,16 +183,27 @@ Generator::Generator(std::string op, const Signature& signature, Scope scope,
     next += blocks_for(parameter);
   }
   choice_count_ = std::min(next, kMaxBlocks) * kBlockSize;
+  if (!rule_) return;
+  if (rule_->compiled_->signature.size() != signature.size())
+    throw std::logic_error("the rule was compiled for another signature");
+  rule_places_ = places_for(*rule_->compiled_, blocks_);
 }
 
 void Generator::generate(std::span<const uint8_t> bytes, Case& result) const {
   const Signature& signature = *signature_;
+  const notation::Program* program = rule_ ? rule_->compiled_.get() : nullptr;
+  std::optional<notation::Plan> plan;
+  if (program != nullptr) plan.emplace(*program, scope_, bytes, rule_places_);
   Choices choices(bytes);
-  choices.seek(0, Part::structure);
-  Theme theme{};
-  theme.dtype = draw_dtype(choices, scope_.dtypes);
-  theme.list_length = draw_list_length(choices);
-  theme.shape = draw_base_shape(choices, scope_.max_elements);
+  const Theme theme =
+      plan ? theme_for(*program, *plan, choices, scope_) : draw_theme(choices, scope_);
+  const auto is_ruled = [&](size_t i) {
+    return plan && program->slots[i].kind != notation::Slot::Kind::by_type;
+  };
+  const auto stated_length = [&](size_t i) -> std::optional<size_t> {
+    if (!plan || program->slots[i].length == notation::kNone) return std::nullopt;
+    return plan->length(program->slots[i]);
+  };
 
   result.op = op_;
   result.device = scope_.device;
@@ -139,15 +215,24 @@ void Generator::generate(std::span<const uint8_t> bytes, Case& result) const {
     argument.name = signature[i].name;
     argument.is_list = false;
     argument.items.clear();
-    if (signature[i].type != Type::tensor) continue;
-    draw_tensor_argument(choices, blocks_[i], signature[i], theme, scope_, argument,
-                         result.tensors);
+    if (is_ruled(i)) {
+      const bool is_list = signature[i].is_list;
+      build_argument(*program, *plan, i, choices, blocks_[i] + (is_list ? 1 : 0),
+                     is_list ? kLongestTensorList : 1, result);
+    } else if (signature[i].type == Type::tensor) {
+      draw_tensor_argument(choices, blocks_[i], signature[i], theme, scope_, stated_length(i),
+                           argument, result.tensors);
+    }
   }
   const Surroundings around{theme.shape, theme.dtype, result.tensors, scope_.dtypes, scope_.device};
   for (size_t i = 0; i < signature.size(); ++i) {
-    if (signature[i].type == Type::tensor) continue;
+    if (signature[i].type == Type::tensor || is_ruled(i)) continue;
     choices.seek(blocks_[i], Part::structure);
-    draw_argument(choices, signature[i], around, result.arguments[i]);
+    if (const auto length = stated_length(i)) {
+      draw_list(choices, signature[i], around, *length, result.arguments[i]);
+    } else {
+      draw_argument(choices, signature[i], around, result.arguments[i]);
+    }
   }
   draw_settings(choices, scope_, result);
 }

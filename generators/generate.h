@@ -21,7 +21,8 @@ class Rule;
 
 class Generator {
  public:
-  // Builds its cases from `rule`, or else from the types alone. `signature` must outlive it.
+  // Builds its cases from `rule`, or else from the types alone. `signature` must outlive it,
+  // and be the one that `rule` was compiled for.
   Generator(std::string op, const Signature& signature, Scope scope,
             std::shared_ptr<const Rule> rule = nullptr);
 
@@ -38,7 +39,8 @@ class Generator {
   const Signature* signature_;
   Scope scope_;
   std::shared_ptr<const Rule> rule_;
-  std::vector<size_t> blocks_;  // each parameter's first
+  std::vector<size_t> blocks_;         // each parameter's first
+  std::vector<uint16_t> rule_places_;  // of the choices that the rule draws from
   size_t choice_count_;
 };
 

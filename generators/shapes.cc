@@ -100,6 +100,12 @@ int64_t draw_size(Choices& choices) {
       {{1, 50}, {2, 76}, {3, 62}, {4, 30}, {5, 16}, {6, 10}, {8, 6}, {0, 6}});
 }
 
+int64_t draw_long_size(Choices& choices, bool very_long, int64_t max_elements) {
+  const size_t very_long_sizes =
+      kVeryLongSizes.size() - (max_elements < kVeryLongSizes.back() ? 1 : 0);
+  return very_long ? kVeryLongSizes[choices.below(very_long_sizes)] : choices.pick(kLongSizes);
+}
+
 Dims draw_base_shape(Choices& choices, int64_t max_elements) {
   const size_t rank = draw_rank(choices);
   Dims shape(kMaxRank);
@@ -108,10 +114,7 @@ Dims draw_base_shape(Choices& choices, int64_t max_elements) {
   const bool square = choices.chance(48) && rank >= 2;
   const auto length = choices.weighted<int>({{0, 215}, {1, 40}, {2, 1}});
   const size_t stretched = choices.below(rank);
-  const size_t very_long_sizes =
-      kVeryLongSizes.size() - (max_elements < kVeryLongSizes.back() ? 1 : 0);
-  const int64_t long_size =
-      length == 2 ? kVeryLongSizes[choices.below(very_long_sizes)] : choices.pick(kLongSizes);
+  const int64_t long_size = draw_long_size(choices, length == 2, max_elements);
   int64_t limit = kUsualElements;
   if (length > 0 && rank > 0) {
     shape[stretched] = long_size;

@@ -15,6 +15,9 @@ Dims draw_base_shape(Choices& choices, int64_t max_elements);
 Dims draw_related_shape(Choices& choices, const Dims& base, std::span<const Tensor> earlier,
                         int64_t max_elements);
 
+// Next to a vector width or a block size, or else far longer. Takes one choice.
+int64_t draw_long_size(Choices& choices, bool very_long, int64_t max_elements);
+
 // Mostly 1 to 4, and sometimes 0. Takes one choice.
 int64_t draw_size(Choices& choices);
 

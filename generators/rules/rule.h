@@ -8,7 +8,8 @@
 
 namespace opfuzz {
 
-// One key of a [[rule]] table: an argument's name, or `where`.
+// One key of a [[rule]] table: an argument's name, or `where`. An argument that is itself called
+// `where` has the key `arguments.where`, and any other may have that prefix too.
 struct RuleLine {
   std::string key;
   std::vector<std::string> texts;  // exactly one, unless `is_list`
@@ -16,6 +17,10 @@ struct RuleLine {
 
   bool operator==(const RuleLine&) const = default;
 };
+
+// The key for the argument `name`, and back.
+std::string argument_key(std::string_view name);
+std::string_view argument_name(std::string_view key);
 
 // A mistake in one text of one line, so that a reader can add its place in the file.
 struct RuleError : InputError {
@@ -35,6 +40,7 @@ class Rule {
   std::string toml(const std::string& op) const;
 
   // How `input` breaks the rule, such as "weight has size 3 where hidden is 4", if it does.
+  // A name that `input` does not settle, and a short search cannot either, counts as fitting.
   std::optional<std::string> breach(const Case& input) const;
 
  private:
