@@ -1,13 +1,15 @@
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
-file(GLOB rule_files CONFIGURE_DEPENDS rules/*.toml)
+file(GLOB_RECURSE rule_files CONFIGURE_DEPENDS rules/*.toml)
 add_custom_command(OUTPUT "${generated}/shipped_rules.inc"
   COMMAND "${CMAKE_COMMAND}" "-DRULES=${rule_files}" "-DOUTPUT=${generated}/shipped_rules.inc"
           -P "${CMAKE_CURRENT_SOURCE_DIR}/rules/embed.cmake"
   DEPENDS ${rule_files} rules/embed.cmake VERBATIM)
 
 add_library(opfuzz_ops STATIC
-  catalog.cc chain.cc operand.cc operator.cc rules/chain_names.cc rules/chain_notation.cc
-  rules/chains.cc rules/rules.cc "${generated}/shipped_rules.inc")
+  catalog.cc chain.cc operand.cc operator.cc pattern.cc rules/chain_names.cc
+  rules/chain_notation.cc rules/chains.cc rules/resolver.cc rules/rule_file.cc rules/rule_table.cc
+  rules/rules.cc rules/table.cc rules/targets.cc rules/trait_tables.cc
+  "${generated}/shipped_rules.inc")
 target_include_directories(opfuzz_ops PRIVATE "${generated}")
 set_source_files_properties(catalog.cc PROPERTIES
   COMPILE_DEFINITIONS OPFUZZ_VERSION="${PROJECT_VERSION}")

@@ -4,38 +4,18 @@
 #include <set>
 
 #include "generators/text.h"
+#include "ops/pattern.h"
 
 namespace opfuzz {
 namespace {
 
-// A user's word for operators: "add", "aten::add.Tensor", "mylib::*".
-class Pattern {
- public:
-  Pattern(const std::string& word, std::string_view space)
-      : text_(word.find("::") == std::string::npos ? cat(space, "::", word) : word),
-        base_(base_name(text_)),
-        names_overload_(text_.find('.') != std::string::npos) {
-    if (text_.ends_with(".default"))
-      text_.resize(text_.size() - std::string_view(".default").size());
-  }
-
-  bool matches(const std::string& name) const {
-    return names_overload_ ? glob_matches(text_, name) : glob_matches(base_, base_name(name));
-  }
-
-  // An operator also goes by the names of its own in-place and out= forms.
-  bool matches(const Operator& op) const {
-    return matches(op.name) || std::ranges::any_of(op.variants, [&](const Variant& variant) {
-             return names_overload_ && (variant.label == "inplace" || variant.label == "out") &&
-                    matches(variant.name);
-           });
-  }
-
- private:
-  std::string text_;
-  std::string base_;
-  bool names_overload_;
-};
+// An operator also goes by the names of its own in-place and out= forms.
+bool matches(const Pattern& pattern, const Operator& op) {
+  return pattern.matches(op.name) || std::ranges::any_of(op.variants, [&](const Variant& variant) {
+           return (variant.label == "inplace" || variant.label == "out") &&
+                  pattern.matches(variant.name);
+         });
+}
 
 }  // namespace
 
@@ -66,9 +46,7 @@ bool Catalog::has_library_of(const std::string& name) const {
 std::string Catalog::suggest(const std::string& name) const {
   std::vector<std::string> names;
   for (const Operator* op : operators_) {
-    std::string candidate = name.find('.') != std::string::npos ? op->name : base_name(op->name);
-    if (name.find("::") == std::string::npos)
-      candidate.erase(0, namespace_of(candidate).size() + 2);
+    std::string candidate = spelt_like(name, op->name);
     if (names.empty() || names.back() != candidate) names.push_back(std::move(candidate));
   }
   return suggestion(name, names);
@@ -89,7 +67,7 @@ Selection Catalog::select(const std::vector<std::string>& patterns) const {
   const auto take = [&](const Pattern& pattern) {
     bool any = false;
     for (const Operator* op : operators_) {
-      if (pattern.matches(*op)) any = (chosen.insert(op), true);
+      if (matches(pattern, *op)) any = (chosen.insert(op), true);
     }
     for (const auto& backend : backends_) {
       for (const auto& [name, reason] : backend->left_out) {

@@ -33,6 +33,8 @@ class Catalog {
 };
 
 // The catalog of the back ends in this build, after `libraries` have registered their operators.
-Catalog load_catalog(const std::vector<std::string>& libraries);
+// `rule_files` are a user's. Throws InputError.
+Catalog load_catalog(const std::vector<std::string>& libraries,
+                     const std::vector<std::string>& rule_files = {});
 
 }  // namespace opfuzz

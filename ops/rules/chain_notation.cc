@@ -232,25 +232,6 @@ bool is_word_for(const Parameter& parameter, const std::string& text, const Desc
          (!parameter.closed_words && text != "none");
 }
 
-ChainSource parse_value(const std::string& text, const Description& producer,
-                        const Parameter& parameter, bool is_item) {
-  const bool is_list = parameter.is_list && !is_item;
-  if (!is_list && is_word_for(parameter, text, producer)) return {.constant = text};
-  Parser parser(text, producer);
-  const Typed value = parser.expression();
-  parser.expect_end();
-  const bool is_none = value.source.kind == Kind::constant && !value.type;
-  if (is_none && !(is_item ? parameter.optional_items : parameter.optional))
-    throw InputError(cat(parameter.name, " cannot be none"));
-  if (value.is_list.value_or(is_list) != is_list ||
-      !converts(value.type.value_or(parameter.type), parameter.type)) {
-    throw InputError(cat(is_item ? "an item of " : "", parameter.name, " is ",
-                         describe(parameter.type, is_list), ", but ", quote(text), " is ",
-                         describe(value.type, value.is_list.value_or(false))));
-  }
-  return value.source;
-}
-
 }  // namespace
 
 std::optional<ChainSource> result_source(const Description& producer, size_t place) {
@@ -267,15 +248,23 @@ ChainSource applied(Kind kind, ChainSource operand, int64_t index) {
   return {.kind = kind, .parts = {std::move(operand)}, .index = index};
 }
 
-ChainSource parse_link(const std::vector<std::string>& texts, bool is_list,
-                       const Description& producer, const Parameter& parameter) {
-  if (!is_list) return parse_value(texts.at(0), producer, parameter, false);
-  if (!parameter.is_list)
-    throw InputError(cat(parameter.name, " is ", describe(parameter.type, false), ", not a list"));
-  ChainSource list{.kind = Kind::list};
-  for (const std::string& text : texts)
-    list.parts.push_back(parse_value(text, producer, parameter, true));
-  return list;
+ChainSource parse_link(const std::string& text, const Description& producer,
+                       const Parameter& parameter, bool is_item) {
+  const bool is_list = parameter.is_list && !is_item;
+  if (!is_list && is_word_for(parameter, text, producer)) return {.constant = text};
+  Parser parser(text, producer);
+  const Typed value = parser.expression();
+  parser.expect_end();
+  const bool is_none = value.source.kind == Kind::constant && !value.type;
+  if (is_none && !(is_item ? parameter.optional_items : parameter.optional))
+    throw InputError(cat(parameter.name, " cannot be none"));
+  if (value.is_list.value_or(is_list) != is_list ||
+      !converts(value.type.value_or(parameter.type), parameter.type)) {
+    throw InputError(cat(is_item ? "an item of " : "", parameter.name, " is ",
+                         describe(parameter.type, is_list), ", but ", quote(text), " is ",
+                         describe(value.type, value.is_list.value_or(false))));
+  }
+  return value.source;
 }
 
 std::pair<ChainSource, ChainSource> parse_condition(const std::string& text,

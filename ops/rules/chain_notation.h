@@ -13,9 +13,9 @@ ChainSource applied(ChainSource::Kind kind, ChainSource operand, int64_t index =
 
 // These throw InputError.
 
-// What `parameter` is given. `texts` holds exactly one text, unless `is_list`.
-ChainSource parse_link(const std::vector<std::string>& texts, bool is_list,
-                       const Description& producer, const Parameter& parameter);
+// What `parameter` is given, or one item of it.
+ChainSource parse_link(const std::string& text, const Description& producer,
+                       const Parameter& parameter, bool is_item);
 // "A = B".
 std::pair<ChainSource, ChainSource> parse_condition(const std::string& text,
                                                     const Description& producer);

@@ -2,41 +2,31 @@
 // which names reveal.
 #pragma once
 
-#include "generators/rules/rule.h"
-#include "generators/toml_file.h"
 #include "ops/chain.h"
+#include "ops/rules/table.h"
+#include "ops/rules/targets.h"
 
 namespace opfuzz {
 
-class Chains {
+// All members throw InputError.
+class ChainTable {
  public:
-  // Reads one [[chain]] table of the file `name`. A user's table is `binding`. Throws InputError.
-  void read(const TomlFile& file, const toml::table& table, const std::string& name, bool binding);
+  ChainTable(const TableReader& file, const toml::table& table);
 
-  // Gives the operators their chains, once they have their rules. Throws InputError for a mistake
-  // in a user's table. Those in shipped tables are returned: another release has other operators.
-  std::vector<std::string> apply(std::span<Description> operators) const;
+  // Gives the chain to the operators that it names.
+  void apply(Targets& targets) const;
 
  private:
-  // A line of a table. Its key is one argument, or `operators`, `from` or `when`.
-  struct Line : RuleLine {
-    std::string place;  // "rules.toml:12"
-    [[noreturn]] void fail(std::string_view problem) const;
-  };
-  struct Table {
-    Line operators;
-    Line from;
-    Line when;
-    std::vector<Line> links;
-    bool binding;
+  Chain compile(const Description& producer, const Target& consumer) const;
+  void apply_to(const Target& consumer, const std::vector<Target>& producers) const;
 
-    std::vector<Description*> select(const Line& line, std::span<Description> all) const;
-    Chain compile(const Description& producer, const Description& consumer) const;
-    void check_keys(const std::vector<Description*>& consumers) const;
-    void apply(std::span<Description> all) const;
-  };
-
-  std::vector<Table> tables_;
+  Line operators_;
+  Line from_;
+  Line when_;
+  std::vector<Line> links_;
 };
+
+// Chains each backward operator that has no chain, and no rule of a user's, to its forward one.
+void chain_by_names(std::span<Description> operators);
 
 }  // namespace opfuzz

@@ -1,47 +1,47 @@
-// Knowledge about operators that their schemas do not hold. It is data: the TOML files beside this.
+// Knowledge about operators that their schemas do not hold. It is data: the TOML files beside this,
+// and a user's.
 #pragma once
 
-#include <deque>
-#include <map>
+#include <memory>
 
 #include "ops/operator.h"
+#include "ops/rules/resolver.h"
 
 namespace opfuzz {
 
+// A [[variants]] table, or an entry of [aliases]. A line that is absent has no items.
+struct DeclaredVariants {
+  Word main;
+  Line inplace;
+  Line out;
+  Line aliases;
+};
+
 class Rules {
  public:
-  // The rules that are built into opfuzz.
-  static const Rules& shipped();
+  enum class Author : uint8_t { user, opfuzz };
+
+  Rules();
+  Rules(Rules&&) noexcept;
+  Rules& operator=(Rules&&) noexcept;
+  ~Rules();
+
+  // The rules that are built into opfuzz, and those of a user's files. Throws InputError.
+  static Rules load(const std::vector<std::string>& paths = {});
 
   // Throws InputError, with `name` and the line.
-  void read(std::string_view text, const std::string& name);
+  void read(std::string_view text, const std::string& name, Author author = Author::user);
 
-  // Alias to main name, both as base names with their namespace.
-  const std::map<std::string, std::string>& aliases() const { return aliases_; }
-  // Why the operator must not be called, or nothing.
-  std::string_view exclusion(const std::string& name) const;
-  // Adds roles, words and traits. `op` keeps views of this object's strings.
-  void apply(Description& op) const;
+  // For a back end to pair up, before it describes its operators.
+  const std::vector<DeclaredVariants>& variants() const;
+
+  // Adds roles, words, traits, rules and chains, and takes out the operators that must not be
+  // called. The others keep views of this object's strings. Throws InputError.
+  std::vector<LeftOut> apply(Resolver& resolver, std::vector<Description>& operators) const;
 
  private:
-  struct Scoped {
-    std::vector<std::string> operators;  // base names, overloads, or globs of them
-    bool covers(const std::string& name, const std::string& base) const;
-  };
-  struct Exception : Scoped {
-    std::string_view Traits::* trait;  // null to leave the operator out
-    std::string reason;
-  };
-  struct Broadcast : Scoped {
-    std::vector<std::string> arguments;
-    size_t core;
-  };
-
-  std::map<std::string, std::string> aliases_;
-  std::map<std::string, Role> roles_;
-  std::map<std::string, std::vector<std::string>> words_;
-  std::deque<Exception> exceptions_;  // operators keep views of the reasons, so these must not move
-  std::vector<Broadcast> broadcasts_;
+  struct Tables;
+  std::unique_ptr<Tables> tables_;
 };
 
 }  // namespace opfuzz

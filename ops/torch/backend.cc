@@ -31,7 +31,7 @@ std::string libtorch_cpu_path() {
 
 class TorchBackend final : public Backend {
  public:
-  explicit TorchBackend(const std::vector<std::string>& libraries) {
+  TorchBackend(const std::vector<std::string>& libraries, Rules rules) : rules_(std::move(rules)) {
     versions["torch"] = OPFUZZ_TORCH_VERSION;
     // Every refusal would otherwise capture a backtrace that nobody reads.
     c10::SetStackTraceFetcher([] { return std::string(); });
@@ -63,7 +63,7 @@ class TorchBackend final : public Backend {
       if (spaces.contains(std::string(namespace_of(name))))
         overloads.push_back(read_overload(name));
     }
-    Families families = find_families(overloads, Rules::shipped());
+    Families families = find_families(overloads, rules_);
     left_out = std::move(families.left_out);
     for (Description& description : families.operators)
       operators.push_back(make_torch_operator(std::move(description), paths));
@@ -91,13 +91,15 @@ class TorchBackend final : public Backend {
   }
 
  private:
+  Rules rules_;  // the operators keep views of its strings
   std::string load_error_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_torch_backend(const std::vector<std::string>& libraries) {
-  return std::make_unique<TorchBackend>(libraries);
+std::unique_ptr<Backend> make_torch_backend(const std::vector<std::string>& libraries,
+                                            Rules rules) {
+  return std::make_unique<TorchBackend>(libraries, std::move(rules));
 }
 
 }  // namespace opfuzz

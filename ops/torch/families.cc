@@ -21,6 +21,13 @@ bool has_destination(const Overload& overload) {
   return std::ranges::any_of(overload.uses, &Overload::Use::is_out);
 }
 
+// Without a keyword-only one, a destination is what `other` writes to and `base` does not.
+bool is_destination(const Overload& base, const Overload& other, size_t i) {
+  if (has_destination(other) || !other.uses[i].written) return other.uses[i].is_out();
+  const auto ours = std::ranges::find(base.parameters, other.parameters[i].name, &Parameter::name);
+  return ours == base.parameters.end() || !base.uses[ours - base.parameters.begin()].written;
+}
+
 bool is_inplace(const Overload& overload) {
   return base_name(overload.name) != overload.name.substr(0, overload.name.find('.'));
 }
@@ -47,7 +54,7 @@ std::optional<std::vector<size_t>> match_inputs(const Overload& base, const Over
                                                 Form form) {
   std::vector<size_t> places;
   for (size_t i = 0; i < other.parameters.size(); ++i) {
-    if (form == Form::out && other.uses[i].is_out()) continue;
+    if (form == Form::out && is_destination(base, other, i)) continue;
     places.push_back(
         std::ranges::find(base.parameters, other.parameters[i].name, &Parameter::name) -
         base.parameters.begin());
@@ -78,7 +85,7 @@ std::optional<Variant> pair_up(const Overload& base, const Overload& other, Form
   for (size_t i = 0; i < other.parameters.size(); ++i) {
     const Parameter& theirs = other.parameters[i];
     Slot& slot = variant.slots[i];
-    if (form == Form::out && other.uses[i].is_out()) {
+    if (form == Form::out && is_destination(base, other, i)) {
       slot.source = theirs.is_list ? Source::destination_list : Source::destination;
       ++destinations;
       lists += theirs.is_list ? 1 : 0;
@@ -124,12 +131,40 @@ std::string form_word(const Variant& variant) {
 
 std::string unqualified(const std::string& name) { return name.substr(name.find("::") + 2); }
 
+std::vector<std::string> names_of(const std::vector<Overload>& overloads) {
+  std::vector<std::string> names;
+  names.reserve(overloads.size());
+  for (const Overload& overload : overloads) names.push_back(overload.name);
+  return names;
+}
+
+std::string misfit(const Overload& main, const Overload& other, Form form) {
+  const bool is_alias = form == Form::functional;
+  const std::string_view kind = is_alias            ? "alias"
+                                : form == Form::out ? "out form"
+                                                    : "in-place form";
+  const std::string_view demand =
+      is_alias ? "have another name, take the same arguments and return as many results"
+      : form == Form::out
+          ? "take the same arguments and a Tensor(a!) for each result, and return no new tensor"
+          : "take the same arguments, of which a Tensor(a!) gets each result, and return no new "
+            "tensor";
+  return cat(other.name, " is no ", kind, " of ", main.name, ": it must ", demand, "\n  ",
+             one_line(main.schema), "\n  ", one_line(other.schema));
+}
+
 class FamilyFinder {
  public:
-  FamilyFinder(const std::vector<Overload>& overloads, const Rules& rules) : rules_(rules) {
+  FamilyFinder(const std::vector<Overload>& overloads, const Rules& rules)
+      : rules_(rules), resolver_(names_of(overloads)) {
     for (const Overload& overload : overloads)
       groups_[base_name(overload.name)].push_back(&overload);
-    for (const auto& [alias, main] : rules.aliases()) aliases_of_[main].push_back(alias);
+    for (const DeclaredVariants& table : rules.variants()) {
+      const Group mains = resolve(table.main);
+      for (const Word& word : table.inplace.items) declare(mains, word, Form::inplace);
+      for (const Word& word : table.out.items) declare(mains, word, Form::out);
+      for (const Word& word : table.aliases.items) declare(mains, word, Form::functional);
+    }
   }
 
   Families find() {
@@ -142,10 +177,61 @@ class FamilyFinder {
         }
       }
     }
+    std::ranges::move(rules_.apply(resolver_, families_.operators),
+                      std::back_inserter(families_.left_out));
+    families_.dropped = resolver_.finish();
     return std::move(families_);
   }
 
  private:
+  Group resolve(const Word& word) {
+    Group found;
+    for (const std::string& name : resolver_.resolve(word))
+      found.push_back(*std::ranges::find(groups_.at(base_name(name)), name, &Overload::name));
+    return found;
+  }
+
+  // Makes the overloads that `word` names variants of those among `mains` that they fit. A
+  // functional one is an alias.
+  void declare(const Group& mains, const Word& word, Form form) {
+    const Group others = resolve(word);
+    bool any = false;
+    for (const Overload* main : mains) {
+      const std::string base = base_name(main->name);
+      for (const Overload* other : others) {
+        if (other == main || form_of(*main) != Form::functional || !pair_up(*main, *other, form))
+          continue;
+        if (form == Form::functional) {
+          any = declare_alias(base_name(other->name), base, word.place) || any;
+          continue;
+        }
+        const Overload* kept = declared_.emplace(std::pair(main, form), other).first->second;
+        if (kept != other)
+          resolver_.complain(word.place, cat(main->name, " already has ", kept->name, " for that"));
+        claimed_.insert(other->name);
+        any = true;
+      }
+    }
+    if (!any && !mains.empty() && !others.empty())
+      resolver_.complain(word.place, misfit(*mains[0], *others.back(), form));
+  }
+
+  bool declare_alias(const std::string& alias, const std::string& main, const Place& place) {
+    if (alias == main) return false;
+    const auto known = main_names_.find(alias);
+    if (known != main_names_.end() && known->second != main) {
+      resolver_.complain(place, cat(alias, " is already an alias of ", known->second));
+    } else if (main_names_.contains(main)) {
+      resolver_.complain(place, cat(main, " is itself an alias of ", main_names_[main]));
+    } else if (aliases_of_.contains(alias)) {
+      resolver_.complain(place, cat(alias, " has aliases of its own"));
+    } else {
+      main_names_[alias] = main;
+      aliases_of_[main].insert(alias);
+    }
+    return true;
+  }
+
   // Appends the overloads of the family `from` that are variants of `main`, each with its method.
   // `row` is the family whose own calls the report counts by form.
   void append_variants(Description& op, const Overload& main, const std::string& from,
@@ -182,6 +268,8 @@ class FamilyFinder {
   }
 
   Group candidates(const Overload& main, const std::string& from, Form form) {
+    const auto declared = declared_.find({&main, form});
+    if (declared != declared_.end() && from == base_name(main.name)) return {declared->second};
     Group found;
     const auto existing = groups_.find(from);
     if (existing == groups_.end()) return found;
@@ -194,8 +282,8 @@ class FamilyFinder {
 
   // The overload of another family of which `overload` is an alias, if it is one.
   const Overload* main_of(const Overload& overload, const std::string& base) {
-    const auto main = rules_.aliases().find(base);
-    if (main == rules_.aliases().end() || form_of(overload) != Form::functional) return nullptr;
+    const auto main = main_names_.find(base);
+    if (main == main_names_.end() || form_of(overload) != Form::functional) return nullptr;
     for (const Overload* candidate : candidates(overload, main->second, Form::functional)) {
       if (pair_up(*candidate, overload, Form::functional)) return candidate;
     }
@@ -213,13 +301,11 @@ class FamilyFinder {
     append_variants(op, main, op.family, base);
     if (aliased != nullptr) {
       append_variants(op, main, base, base);
-    } else {
-      for (const std::string& alias : aliases_of_[base]) append_variants(op, main, alias, base);
+    } else if (const auto aliases = aliases_of_.find(base); aliases != aliases_of_.end()) {
+      for (const std::string& alias : aliases->second) append_variants(op, main, alias, base);
     }
-    const std::string_view reason =
-        main.unsupported.empty() ? rules_.exclusion(overload.name) : main.unsupported;
-    if (!reason.empty()) {
-      families_.left_out.push_back({overload.name, std::string(reason)});
+    if (!main.unsupported.empty()) {
+      families_.left_out.push_back({overload.name, main.unsupported});
       return;
     }
     op.traits.elementwise = main.pointwise;
@@ -229,13 +315,15 @@ class FamilyFinder {
     if (main.maybe_mutating)
       op.traits.may_mutate = "the operator is tagged as one that may change its inputs";
     if (main.nondeterministic) op.traits.not_unique = "the operator is tagged as nondeterministic";
-    rules_.apply(op);
     families_.operators.push_back(std::move(op));
   }
 
   const Rules& rules_;
+  Resolver resolver_;
   std::map<std::string, Group> groups_;
-  std::map<std::string, std::vector<std::string>> aliases_of_;
+  std::map<std::string, std::string> main_names_;  // by alias
+  std::map<std::string, std::set<std::string>> aliases_of_;
+  std::map<std::pair<const Overload*, Form>, const Overload*> declared_;
   std::set<std::string> claimed_;
   Families families_;
 };

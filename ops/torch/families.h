@@ -1,4 +1,4 @@
-// Pairs overloads into operators with their variants, by names and argument types alone.
+// Pairs overloads into operators with their variants, by names, argument types and rules.
 #pragma once
 
 #include "ops/rules/rules.h"
@@ -9,8 +9,10 @@ namespace opfuzz {
 struct Families {
   std::vector<Description> operators;
   std::vector<LeftOut> left_out;
+  std::vector<std::string> dropped;  // what in the shipped rules does not fit these overloads
 };
 
+// The operators keep views of the strings of `rules`. Throws InputError for a mistake in a user's.
 Families find_families(const std::vector<Overload>& overloads, const Rules& rules);
 
 }  // namespace opfuzz

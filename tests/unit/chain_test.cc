@@ -1,7 +1,7 @@
 #include "ops/chain.h"
 
 #include "generators/edit.h"
-#include "ops/rules/chains.h"
+#include "ops/rules/rules.h"
 #include "tests/unit/support/fake_operator.h"
 
 namespace opfuzz {
@@ -29,6 +29,8 @@ Description described(const std::string& name, const std::vector<std::string>& p
                             .type = known != types.end() ? known->second : Type::tensor,
                             .optional = type.ends_with('?'),
                             .is_list = type.ends_with("[]")});
+    op.variants[0].slots.push_back(
+        {.parameter = op.signature.size() - 1, .name = op.signature.back().name});
   }
   return op;
 }
@@ -73,13 +75,14 @@ class ChainTest : public testing::Test {
   }
 
   std::vector<std::string> apply(const std::string& text, bool binding = true) {
-    const TomlFile file(text, "rules.toml");
-    Chains chains;
-    if (const auto* tables = file.root()["chain"].as_array()) {
-      for (const toml::node& table : *tables)
-        chains.read(file, *table.as_table(), "rules.toml", binding);
-    }
-    return chains.apply(operators);
+    Rules rules;
+    if (!text.empty())
+      rules.read(text, "rules.toml", binding ? Rules::Author::user : Rules::Author::opfuzz);
+    std::vector<std::string> names;
+    std::ranges::transform(operators, std::back_inserter(names), &Description::name);
+    Resolver resolver(names);
+    rules.apply(resolver, operators);
+    return resolver.finish();
   }
 
   const Description& add(Description consumer, const std::string& lines = "") {

@@ -33,11 +33,16 @@ Overload with_method(Overload overload) {
   return overload;
 }
 
+const Rules& shipped_rules() {
+  static const Rules rules = Rules::load();
+  return rules;
+}
+
 using Listing = std::map<std::string, std::string>;
 
 // Each operator's variants, by the names that findings give them.
 Listing families_of(const std::vector<Overload>& overloads) {
-  const Families families = find_families(overloads, Rules::shipped());
+  const Families families = find_families(overloads, shipped_rules());
   Listing listing;
   for (const Description& op : families.operators)
     listing[op.name] = join(op.variants, " ", std::mem_fn(&Variant::identity));
@@ -89,7 +94,7 @@ TEST(Families, AFactorysOutTakesNoDtype) {
 TEST(Families, ArgumentsInAnotherOrderPairByName) {
   const Families families = find_families(
       {functional("f", binary()), out("f.out", {{.name = "other"}, {.name = "self"}})},
-      Rules::shipped());
+      shipped_rules());
   const std::vector<Slot>& slots = families.operators.at(0).variants.at(1).slots;
   EXPECT_EQ(slots[0].parameter, 1U);
   EXPECT_EQ(slots[1].parameter, 0U);
