@@ -44,8 +44,8 @@ constexpr bool is_numeric(Type type) {
 
 // The stages of compiling, in order. Each throws RuleError.
 void read_lines(Draft& draft);
-void infer_types(Draft& draft);
 void check_names(const Draft& draft);
+void infer_types(Draft& draft);
 void tie_lengths(Draft& draft);
 void schedule(Draft& draft);
 

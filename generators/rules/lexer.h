@@ -42,7 +42,7 @@ class Lexer {
   size_t next_ = 0;
 };
 
-// The alternatives in `sum|mean|'two words'`. The last member says whether `or none` follows them.
+// The alternatives in `sum|mean|'two words'`. A backslash escapes a quote.
 struct Words {
   std::vector<std::string> words;
   bool or_none = false;

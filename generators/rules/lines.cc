@@ -105,6 +105,8 @@ class ArgumentReader {
   void read() {
     if (slot_.kind != Slot::Kind::by_type) fail(origin_, cat(name(), " is described twice"));
     if (line_.is_list && !parameter_.is_list) fail(origin_, cat(name(), " is not a list"));
+    if (line_.texts.size() > kLongestList)
+      fail(origin_, cat("a list can have ", kLongestList, " items at most"));
     if (!line_.is_list && is_none(line_.texts[0]) && parameter_.optional) {
       slot_.kind = Slot::Kind::none;
     } else if (is_numeric(parameter_.type)) {
@@ -118,15 +120,16 @@ class ArgumentReader {
   const std::string& name() const { return parameter_.name; }
 
   void read_items() {
-    slot_.kind = line_.is_list ? Slot::Kind::spelled : Slot::Kind::each;
+    const bool is_empty = parameter_.is_list && !line_.is_list && line_.texts[0] == "[]";
+    const bool is_spelled = line_.is_list || is_empty;
+    const size_t count = is_empty ? 0 : line_.texts.size();
+    slot_.kind = is_spelled ? Slot::Kind::spelled : Slot::Kind::each;
     if (parameter_.is_list) draft_.length_of(index_, origin_);
-    if (line_.texts.size() > kLongestList)
-      fail(origin_, cat("a list can have ", kLongestList, " items at most"));
-    for (size_t i = 0; i < line_.texts.size(); ++i) slot_.items.push_back(read_item(i));
-    if (line_.is_list) {
-      const Index count = draft_.add_node({.constant = static_cast<double>(line_.texts.size())});
+    for (size_t i = 0; i < count; ++i) slot_.items.push_back(read_item(i));
+    if (is_spelled) {
+      const Index length = draft_.add_node({.constant = static_cast<double>(count)});
       program_.variables[slot_.length].constraints.push_back(
-          {.options = {Span::point(count)}, .origin = origin_});
+          {.options = {Span::point(length)}, .origin = origin_});
     } else if (!parameter_.optional_items) {
       slot_.may_be_none = slot_.items[0].may_be_none && parameter_.optional;
     }
@@ -253,8 +256,6 @@ class ArgumentReader {
     draft_.usages[variable].is_described = true;
     Constraint constraint{.origin = origin_};
     if (line_.is_list) {
-      if (line_.texts.size() > kLongestList)
-        fail(origin_, cat("a list can have ", kLongestList, " items at most"));
       Node list{.op = Op::list, .origin = origin_};
       for (size_t i = 0; i < line_.texts.size(); ++i)
         list.operands.push_back(read_spelled_number(i));

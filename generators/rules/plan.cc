@@ -1,6 +1,7 @@
 #include "generators/rules/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "generators/arguments.h"
 #include "generators/shapes.h"
@@ -83,6 +84,7 @@ Plan::Plan(const Program& program, const Scope& scope, std::span<const uint8_t> 
            std::span<const uint16_t> places)
     : program_(program), scope_(scope), bytes_(bytes), places_(places), environment_(program) {
   caps_.fill(kInfinity);
+  is_suspect_.resize(program.variables.size());
   bool is_sound = false;
   // The last round is the first again, for a rule that none of them meets.
   for (size_t round = 0; round <= kFloors.size() && !is_sound; ++round) {
@@ -98,6 +100,7 @@ Plan::Plan(const Program& program, const Scope& scope, std::span<const uint8_t> 
     draw_stretch();
     is_sound = evaluate();
   }
+  is_fitting_ = true;
   fit(is_sound);
 }
 
@@ -199,7 +202,7 @@ void Plan::draw_stretch() {
 }
 
 bool Plan::evaluate() {
-  environment_.has_fault = false;
+  is_clamped_ = false;
   environment_.position = 0;
   widest_.fill(0);
   for (const Index index : program_.order) {
@@ -216,12 +219,39 @@ bool Plan::evaluate() {
     }
   }
   measure_tensors();
-  return !environment_.has_fault;
+  return !is_clamped_;
+}
+
+void Plan::suspect(Index index) {
+  if (is_fitting_ || std::exchange(is_suspect_[index], true)) return;
+  const Variable& variable = program_.variables[index];
+  if (variable.length != kNone) suspect(variable.length);
+  program_.for_each_read(variable, [&](Index read) { suspect(read); });
+}
+
+// In a shape, the sizes that are in order are not to blame.
+void Plan::blame(Index index) {
+  is_clamped_ = true;
+  const Variable& variable = program_.variables[index];
+  if (variable.kind != Variable::Kind::shape || variable.definition == kNone ||
+      variable.constraints.size() > 1) {
+    return suspect(index);
+  }
+  const Node& sizes = program_.nodes[variable.constraints[0].options[0].low];
+  if (sizes.op != Op::list) return suspect(index);
+  Value value;
+  for (const Index size : sizes.operands) {
+    environment_.has_fault = false;
+    environment_.evaluate(size, value);
+    if (environment_.has_fault || std::ranges::any_of(value, [](double x) { return x < 0; }))
+      program_.for_each_read(size, [&](Index read) { suspect(read); });
+  }
 }
 
 void Plan::assign(Index index) {
   const Variable& variable = program_.variables[index];
   Environment::Cell& cell = environment_.cell(index);
+  environment_.has_fault = false;
   if (variable.definition == kNone) {
     draw_items(index, cell.value);
   } else {
@@ -237,6 +267,7 @@ void Plan::assign(Index index) {
     environment_.has_fault |= whole != number;
     number = whole;
   }
+  if (environment_.has_fault) blame(index);
 }
 
 void Plan::define(const Variable& variable, Value& value) {
@@ -323,8 +354,9 @@ double Plan::draw_item(Index index, size_t item, size_t count, const Range& rang
 double Plan::draw_whole(Index index, size_t item, size_t count, WholeRange range, uint8_t byte) {
   const Variable& variable = program_.variables[index];
   const double least = range.low;
+  const double floor = is_suspect_[index] ? floor_ : 0;
   if (variable.kind == Variable::Kind::length) {
-    range.low = std::clamp(std::min(floor_, 2.0), range.low, range.high);
+    range.low = std::clamp(std::min(floor, 2.0), range.low, range.high);
     if (std::isfinite(range.high))
       range.high = std::clamp<double>(kLongestList, range.low, range.high);
     // Lists of tensors mostly have to be equally long, even where a rule does not say so.
@@ -333,8 +365,7 @@ double Plan::draw_whole(Index index, size_t item, size_t count, WholeRange range
         draw_length(range, follows ? choice(kListLengthChoice) : byte, variable.counts_tensors);
     return variable.is_size ? capped(kRank, least, length) : length;
   }
-  if (range.low >= 0 && (variable.is_size || variable.is_read))
-    range.low = std::clamp(floor_, range.low, range.high);
+  if (range.low >= 0) range.low = std::clamp(floor, range.low, range.high);
   const bool is_stretched = index == stretched_ &&
                             item == (choice(kStretchedItemChoice) * count >> 8) &&
                             long_size_ >= range.low && long_size_ <= range.high;
@@ -350,7 +381,7 @@ double Plan::draw_whole(Index index, size_t item, size_t count, WholeRange range
   double size = draw_whole_size(range, byte, random);
   if (is_open && stretch_ == Stretch::all && byte >= 64)
     size = std::max(range.low, static_cast<double>((8 << random.below(3)) + random.below(3) - 1));
-  return capped(is_open ? kOpen : kBounded, least, size);
+  return capped(is_open && floor == 0 ? kOpen : kBounded, least, size);
 }
 
 double Plan::capped(Freedom freedom, double low, double number) {
@@ -371,9 +402,13 @@ void Plan::measure_tensors() {
       for (const double size : value(description.shape, position)) count *= std::max(size, 1.0);
       largest_ = std::max(largest_, count);
       if (description.range.low == kNone && description.range.high == kNone) continue;
-      const bool fits =
-          has_room(domain(description, position), dtype(description), shape(description, position));
-      environment_.has_fault |= !fits;
+      environment_.has_fault = false;
+      const Domain values = domain(description, position);
+      if (!environment_.has_fault &&
+          has_room(values, dtype(description), shape(description, position)))
+        continue;
+      is_clamped_ = true;
+      program_.for_each_read(description.range, [&](Index read) { suspect(read); });
     }
   }
 }

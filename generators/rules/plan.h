@@ -42,6 +42,8 @@ class Plan {
   // Returns whether nothing had to be clamped.
   bool evaluate();
   void assign(Index index);
+  void blame(Index index);
+  void suspect(Index index);
   void define(const Variable& variable, Value& value);
   void draw_items(Index index, Value& value);
   double draw_item(Index index, size_t item, size_t count, const Range& range, uint8_t byte);
@@ -58,8 +60,11 @@ class Plan {
   Environment environment_;
   SmallVector<DType, 8> dtypes_;
 
-  uint64_t redraw_ = 0;  // unless 0, the seed of all choices
-  double floor_ = 0;     // below which sizes go only if their range ends there
+  uint64_t redraw_ = 0;               // unless 0, the seed of all choices
+  double floor_ = 0;                  // below which a suspect goes only if its range ends there
+  SmallVector<bool, 48> is_suspect_;  // something that depends on the variable had to be clamped
+  bool is_clamped_ = false;
+  bool is_fitting_ = false;  // sizes are cut on purpose, so none becomes a suspect
   Stretch stretch_ = Stretch::none;
   Index stretched_ = kNone;
   double long_size_ = 0;
