@@ -128,6 +128,16 @@ Value without_values(Value value) {
   return value;
 }
 
+// Autograd never calls a backward operator for a call on integers.
+Outcome gradient_of(const Value& value) {
+  const auto is_exact = [](const Piece& piece) {
+    const auto* tensor = std::get_if<Pending>(&piece);
+    return tensor != nullptr && !is_inexact(tensor->dtype);
+  };
+  if (std::ranges::any_of(value.pieces, is_exact)) return std::nullopt;
+  return without_values(value);
+}
+
 Outcome fresh_of(const Value& name, const Value& sizes) {
   const auto* word = name.get<std::string>();
   const std::optional<DType> dtype = word != nullptr ? find_dtype(*word) : std::nullopt;
@@ -160,6 +170,7 @@ Outcome evaluate(const ChainSource& source, const Call& call) {
     case Kind::shape: return shape_of(parts.at(0));
     case Kind::dtype: return dtype_of(parts.at(0));
     case Kind::like: return without_values(parts.at(0));
+    case Kind::gradient: return gradient_of(parts.at(0));
     case Kind::fresh: break;
   }
   return fresh_of(parts.at(0), parts.at(1));
@@ -261,8 +272,7 @@ std::optional<Tensor> make_tensor(const Pending& pending, const Tensor& model,
 bool assign(const Chain::Link& link, const Value& value, const Case& drawn, int64_t max_elements,
             Case& next) {
   const Argument& before = drawn.arguments[link.place];
-  const bool is_fresh =
-      link.source.kind == ChainSource::Kind::like || link.source.kind == ChainSource::Kind::fresh;
+  const bool is_fresh = link.source.kind >= ChainSource::Kind::like;
   // An incoming gradient that is optional should sometimes be absent.
   if (is_fresh && before.is_none()) return true;
   Argument argument{before.name, value.is_list, {}};

@@ -19,8 +19,10 @@ struct ChainSource {
     slice,       // of the list parts[0], from `index` up to `end`
     shape,       // of the tensor parts[0]
     dtype,       // of the tensor parts[0]
-    like,        // for each tensor of parts[0], a fresh one of its dtype and shape
-    fresh,       // a fresh tensor of the dtype parts[0] and the sizes parts[1]
+    // These make fresh tensors.
+    like,      // for each tensor of parts[0], a fresh one of its dtype and shape
+    gradient,  // the same, but only of floating or complex tensors
+    fresh,     // a fresh tensor of the dtype parts[0] and the sizes parts[1]
   };
   Kind kind = Kind::constant;
   std::vector<ChainSource> parts;

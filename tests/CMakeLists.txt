@@ -1,4 +1,5 @@
 if(OPFUZZ_WITH_TORCH)
+  add_subdirectory(aten)
   add_subdirectory(planted)
   add_subdirectory(narrow)
 endif()

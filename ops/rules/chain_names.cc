@@ -162,7 +162,7 @@ class Namer {
       if (!model) model = result_source(producer_, incoming);
       ++incoming;
     }
-    return model ? Found(applied(Kind::like, *model)) : std::nullopt;
+    return model ? Found(applied(Kind::gradient, *model)) : std::nullopt;
   }
 
   // A forward operator returns what its backward needs last, and in the same order.

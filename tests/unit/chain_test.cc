@@ -207,6 +207,12 @@ TEST_F(ChainTest, AFreshTensorVariesEvenWhereTheDrawnOneIsEmpty) {
   EXPECT_LT(std::ranges::count(values, values.at(0)), 5);
 }
 
+TEST_F(ChainTest, IntegersHaveNoGradient) {
+  const Description& op = add(described("pool_backward", {"grad"}));
+  produced.results[0].values = array_of({2}, {1, 2}, DType::int32);
+  EXPECT_FALSE(followed(op, {small}));
+}
+
 TEST_F(ChainTest, AnOptionalGradientStaysAbsent) {
   const Description& op = add(described("pool_backward", {"input", "Tensor? grad"}));
   EXPECT_TRUE(argument(followed(op, {small}).value(), "grad").is_none());
