@@ -46,7 +46,7 @@ class Environment {
   const Cell& cell(Index variable, size_t at) const { return cells_[place(variable, at)]; }
 
   // These return false if a variable is not known.
-  bool evaluate(Index node, Value& result);
+  bool evaluate(Index index, Value& result);
   bool evaluate(const Span& span, Ends& result);
   bool evaluate(const Constraint& constraint, SmallVector<Ends, 2>& result);
 

@@ -98,8 +98,7 @@ void Lexer::expect_end() const {
 
 std::string_view Lexer::since(size_t mark) const {
   if (mark >= next_) return {};
-  const std::string_view last = tokens_[next_ - 1].text;
-  return {tokens_[mark].text.data(), last.data() + last.size()};
+  return {tokens_[mark].text.begin(), tokens_[next_ - 1].text.end()};
 }
 
 void Lexer::fail_expecting(std::string_view what) const {

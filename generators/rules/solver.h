@@ -10,7 +10,7 @@ class Solver {
   explicit Solver(const Program& program) : program_(program), environment_(program) {}
 
   // Returns false if the variable cannot have this value, or has another.
-  bool bind(Index variable, size_t position, const Value& value);
+  bool bind(Index index, size_t position, const Value& value);
   const Environment::Cell& cell(Index variable, size_t position = 0) const {
     return environment_.cell(variable, position);
   }
@@ -49,13 +49,13 @@ class Solver {
   Outcome check_domain(const Task& task);
   Outcome match_list(const Task& task, const Node& list, const Value& value);
   Outcome split(const Node& list, size_t count, SmallVector<size_t, 8>& lengths);
-  Index length_variable(Index node) const;
+  Index length_variable(Index index) const;
 
-  // Binds what `node` having this value determines. Returns false if it cannot have it.
-  bool invert(Index node, const Value& target);
+  // Binds what the node having this value determines. Returns false if it cannot have it.
+  bool invert(Index index, const Value& target);
   bool invert_arithmetic(const Node& node, const Value& target);
   void guess_operand(const Node& node, double target);
-  void guess_from_constraints(Index variable);
+  void guess_from_constraints(Index index);
   void offer(Index variable, Value values);
 
   Outcome broken(std::string reason);
