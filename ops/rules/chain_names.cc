@@ -201,8 +201,10 @@ std::vector<std::string> forward_names(const std::string& name) {
                                      "_backward_weight", "_backward_weights", "_bwd"});
   std::vector<std::string> names;
   if (!forward) return names;
-  for (const std::string_view prefix : {"", "_"}) {
-    for (const std::string_view suffix : {"", "_forward", "_fwd"})
+  // The kernel that autograd pairs it with comes before a wrapper of that kernel.
+  const bool is_private = name.find("::_") != std::string::npos;
+  for (const std::string_view prefix : {is_private ? "_" : "", is_private ? "" : "_"}) {
+    for (const std::string_view suffix : {"_forward", "_fwd", ""})
       names.push_back(cat(namespace_of(name), "::", prefix, *forward, suffix));
   }
   return names;

@@ -6,7 +6,8 @@
 
 namespace opfuzz {
 
-// The base names that the forward operator of `name` may have. None, if it is no backward operator.
+// The base names that the forward operator of `name` may have, the likeliest first. None, if it is
+// no backward operator.
 std::vector<std::string> forward_names(const std::string& name);
 
 // Adds to `links` each further argument of `consumer` whose name tells its source. The arguments at
