@@ -1,6 +1,6 @@
 add_library(opfuzz_properties STATIC
   properties/agreement.cc properties/applicability.cc properties/broadcast.cc properties/compare.cc
-  properties/crash.cc properties/hazards.cc properties/layout.cc properties/memory.cc
+  properties/contract.cc properties/crash.cc properties/hazards.cc properties/layout.cc properties/memory.cc
   properties/noise.cc
   properties/properties.cc properties/second_opinion.cc properties/trial.cc properties/variants.cc)
 target_link_libraries(opfuzz_properties PUBLIC opfuzz_ops)
@@ -11,13 +11,15 @@ add_library(opfuzz_findings STATIC
 target_link_libraries(opfuzz_findings PUBLIC opfuzz_ops PRIVATE opfuzz_json)
 
 add_subdirectory(coverage)
+add_subdirectory(learn)
 
 add_library(opfuzz_engine STATIC
-  engine/campaign.cc engine/confirm.cc engine/engines.cc engine/lane.cc engine/pool.cc
-  engine/prober.cc engine/rapidcheck_engine.cc engine/raw_input.cc engine/strand.cc engine/tally.cc
-  engine/triage.cc)
+  engine/campaign.cc engine/confirm.cc engine/corpus.cc engine/engines.cc engine/lane.cc
+  engine/precedents.cc engine/prober.cc engine/rapidcheck_engine.cc engine/raw_input.cc
+  engine/strand.cc engine/tally.cc engine/tracker.cc engine/triage.cc engine/tutor.cc
+  engine/worker.cc)
 target_link_libraries(opfuzz_engine
-  PUBLIC opfuzz_properties opfuzz_findings PRIVATE opfuzz_rapidcheck Threads::Threads)
+  PUBLIC opfuzz_learn opfuzz_findings opfuzz_coverage PRIVATE opfuzz_rapidcheck Threads::Threads)
 if(OPFUZZ_LIBFUZZER)
   target_sources(opfuzz_engine PRIVATE engine/libfuzzer_engine.cc)
   target_compile_definitions(opfuzz_engine PRIVATE OPFUZZ_WITH_LIBFUZZER)
@@ -31,5 +33,3 @@ target_compile_definitions(opfuzz PRIVATE
 target_link_libraries(opfuzz PRIVATE opfuzz_engine opfuzz_backends opfuzz_cli11)
 # Parsing the command line is not worth optimising, and CLI11 is slow to.
 set_source_files_properties(cli/options.cc PROPERTIES COMPILE_OPTIONS -O1)
-# A library that was built with SanitizerCoverage loads only where its hooks are.
-target_link_libraries(opfuzz PRIVATE opfuzz_coverage)

@@ -41,6 +41,11 @@ struct Feature {
   auto operator<=>(const Feature&) const = default;
 };
 
+// Most valid calls of some operators have these, so they say little about a case.
+inline bool is_commonplace(const Feature& feature) {
+  return feature.oddity == Oddity::broadcast || feature.oddity == Oddity::mixed_dtypes;
+}
+
 // In order, with no repeats.
 std::vector<Feature> features_of(const Case& input);
 bool has_feature(const Case& input, const Feature& feature);

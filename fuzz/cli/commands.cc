@@ -66,6 +66,7 @@ bool is_checked(const OperatorCounts& counts, bool is_replay) {
 std::string replay_flags(const Options& options) {
   std::string flags = join(options.libraries, "",
                            [](const std::string& path) { return " --load " + shell_word(path); });
+  for (const std::string& path : options.rule_files) flags += " --rules " + shell_word(path);
   if (options.timeout_seconds)
     flags += cat(" --timeout ", float_text(*options.timeout_seconds), "s");
   if (options.memory_mib) flags += cat(" --memory ", *options.memory_mib);
@@ -92,7 +93,7 @@ class Checking {
       : budget{process_start(), options.seconds, options.cases},
         lanes(lane_options(options)),
         scope(scope_of(options)),
-        catalog(load_catalog(options.libraries)),
+        catalog(load_catalog(options.libraries, options.rule_files)),
         options_(options),
         properties_(parse_properties(options.properties)),
         known_(known_findings(options)) {
@@ -173,6 +174,11 @@ class Checking {
 Campaign plan_campaign(const Options& options, Checking& checking) {
   Campaign campaign{
       checking.catalog, {}, {}, checking.budget, options.seed.value_or(std::random_device()())};
+  const auto is_on = [&](const char* part) {
+    return std::ranges::count(options.disabled, part) == 0;
+  };
+  campaign.covers = is_on("coverage");
+  campaign.steering = {is_on("rules"), is_on("learning"), is_on("guidance") && campaign.covers};
   for (const std::string& device :
        options.devices.empty() ? std::vector<std::string>{"cpu"} : options.devices) {
     campaign.scopes.push_back(checking.scope);
@@ -215,8 +221,14 @@ ExitStatus run_command(const Options& options) {
   const Campaign campaign = plan_campaign(options, checking);
   checking.report.seed = campaign.seed;
   checking.report.engine = engine.name;
+  std::optional<Corpus> corpus;
+  if (options.corpus) {
+    if (!fs::exists(*options.corpus)) make_folder(*options.corpus);
+    corpus.emplace(*options.corpus, checking.report);
+  }
   Session& session = checking.begin();
   session.engine = engine;
+  session.corpus = corpus ? &*corpus : nullptr;
   std::cerr << "Fuzzing " << counted(campaign.operators.size(), "operator") << " with "
             << counted(checking.lanes.count, "worker") << ", seed " << campaign.seed << " ("
             << join(checking.report.versions, ", ",

@@ -13,8 +13,11 @@ namespace {
 constexpr double kLongestSeconds = 1e9;
 
 // Reserved by the documented interface.
-constexpr auto kNotBuilt = std::to_array<std::string_view>(
-    {"corpus", "report", "--python", "--import", "--rules", "--corpus"});
+constexpr auto kNotBuilt =
+    std::to_array<std::string_view>({"corpus", "report", "--python", "--import"});
+
+constexpr auto kCanBeDisabled =
+    std::to_array<std::string_view>({"rules", "learning", "guidance", "coverage"});
 
 // "90s", "5m", "1.5h", "500ms", or a number of seconds.
 double parse_duration(const std::string& flag, const std::string& text) {
@@ -59,7 +62,19 @@ class Flags {
                     "A shared library that registers operators; repeatable")
         ->allow_extra_args(false)
         ->type_name("LIB");
+    command_
+        .add_option("--rules", options_.rule_files,
+                    "Valid inputs, variants and waivers; repeatable")
+        ->allow_extra_args(false)
+        ->type_name("FILE");
     list("--property", options_.properties, "The properties to check (default: all)");
+  }
+
+  void add_listing() {
+    add_selection();
+    corpus("Also show the rules that were learned there");
+    command_.add_flag("--as-rules", options_.as_rules,
+                      "Print only the rules, as a file for --rules");
   }
 
   void add_checking() {
@@ -94,6 +109,9 @@ class Flags {
 
   void add_fuzzing() {
     add_checking();
+    corpus("Keep learned rules and cases that reach new code there, and start from them");
+    list("--disable", options_.disabled,
+         "To measure their worth: rules, learning, guidance, coverage");
     count("--cases", options_.cases, 1, INT64_MAX, "Cases to try for each operator");
     count("--seed", options_.seed, 0, UINT64_MAX,
           "With --cases, one seed gives the same findings for any --jobs");
@@ -110,6 +128,17 @@ class Flags {
   }
 
  private:
+  void corpus(const std::string& help) {
+    command_
+        .add_option_function<std::string>(
+            "--corpus",
+            [&options = options_](const std::string& path) {
+              if (path.empty()) throw InputError("--corpus takes a folder, and was given none");
+              options.corpus = path;
+            },
+            help)
+        ->type_name("DIR");
+  }
   void list(const std::string& flag, std::vector<std::string>& target, const std::string& help) {
     command_.add_option(flag, target, help)
         ->delimiter(',')
@@ -201,7 +230,7 @@ Options parse_options(int argc, const char* const* argv) {
   Flags(add(Command::list, "list", "Show operators, their variants and the properties that apply",
             "OPERATOR", operators),
         options)
-      .add_selection();
+      .add_listing();
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -217,6 +246,10 @@ Options parse_options(int argc, const char* const* argv) {
     throw InputError("replay needs at least one path");
   if (options.command == Command::shrink && options.operands.size() != 1)
     throw InputError("shrink needs exactly one path");
+  for (const std::string& word : options.disabled) {
+    if (std::ranges::count(kCanBeDisabled, word) == 0)
+      throw InputError(cat("--disable takes ", join(kCanBeDisabled, ", "), ", not ", quote(word)));
+  }
   // A replay must not write over the report and the findings that it was pointed at.
   if (options.out.empty())
     options.out = options.command == Command::run ? "opfuzz-out" : "opfuzz-replay";

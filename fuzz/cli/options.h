@@ -16,6 +16,10 @@ struct Options {
   std::vector<std::string> operands;  // operators, or paths
 
   std::vector<std::string> libraries;
+  std::vector<std::string> rule_files;
+  std::optional<std::string> corpus;
+  bool as_rules = false;
+  std::vector<std::string> disabled;
   std::vector<std::string> properties;
   std::vector<std::string> dtypes;
   std::vector<std::string> devices;

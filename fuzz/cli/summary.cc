@@ -62,10 +62,25 @@ std::string verdict_table(const Report& report) {
   return text;
 }
 
+// The refusal that holds back the most operators comes first: one rule may well open them all.
+std::vector<std::string> by_refusal(
+    const std::map<std::string, std::vector<std::string>>& operators) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> sorted(operators.begin(),
+                                                                       operators.end());
+  std::ranges::stable_sort(sorted, std::greater(),
+                           [](const auto& entry) { return entry.second.size(); });
+  std::vector<std::string> rows;
+  rows.reserve(sorted.size());
+  for (const auto& [refusal, names] : sorted)
+    rows.push_back(cat(names[0], names.size() > 1 ? cat(" and ", names.size() - 1, " more") : "",
+                       ": ", refusal));
+  return rows;
+}
+
 std::string gaps_in_coverage(const Report& report) {
   Counts skips;
   Counts refusals;
-  std::vector<std::string> never_accepted;
+  std::map<std::string, std::vector<std::string>> never_accepted;  // by their commonest refusal
   std::vector<std::string> never_tried;
   std::vector<std::string> stopped;
   std::vector<std::string> unconfirmed;
@@ -81,21 +96,29 @@ std::string gaps_in_coverage(const Report& report) {
     if (counts.tried == 0)
       never_tried.push_back(name);
     else if (counts.accepted == 0)
-      never_accepted.push_back(why);
+      never_accepted[commonest != counts.refusals.end() ? commonest->first
+                                                        : "every case was skipped"]
+          .push_back(name);
     else if (commonest != counts.refusals.end())
       refusals[why] = commonest->second;
     if (!counts.stopped.empty()) stopped.push_back(cat(name, ": ", counts.stopped));
     if (counts.unconfirmed > 0) unconfirmed.push_back(cat(name, ": ", counts.unconfirmed));
+  }
+  std::vector<std::string> uncovered;
+  for (const auto& [library, method] : report.coverage) {
+    if (method.starts_with("none")) uncovered.push_back(library + method.substr(method.find(':')));
   }
   Counts left_out;
   for (const LeftOut& op : report.left_out)
     ++left_out[report.left_out.size() <= kMostRows ? cat(op.name, ": ", op.reason) : op.reason];
   return section("Skipped checks:", most_first(skips)) +
          section("Rejected cases, by each operator's commonest refusal:", most_first(refusals)) +
-         section("Operators that accepted no case, so were not checked:", never_accepted) +
+         section("Operators that accepted no case, so were not checked:",
+                 by_refusal(never_accepted)) +
          section("Operators that the run ended before:", never_tried) +
          section("Operators that were stopped early:", stopped) +
          section("Operators left out:", most_first(left_out)) +
+         section("Libraries without coverage, where only refusals guide the search:", uncovered) +
          section("Cases not replayed:", most_first(report.skipped_cases)) +
          section("Failures that did not show again in a fresh process, or not in time:",
                  unconfirmed);

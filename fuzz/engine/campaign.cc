@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <set>
+#include <utility>
 
+#include "fuzz/coverage/scheduler.h"
 #include "generators/text.h"
 
 namespace opfuzz {
@@ -18,6 +20,10 @@ constexpr double kShortestSlice = 0.015;
 constexpr double kLongestSlice = 1;
 constexpr double kRounds = 3;
 constexpr uint64_t kFirstSliceCases = 512;
+// What an operator needs before its lessons, or its breakpoints, pay for themselves.
+constexpr double kSecondsForLessons = 0.15;
+constexpr double kSecondsForCoverage = 0.5;
+constexpr uint64_t kCasesForCoverage = 10'000;
 constexpr double kDeviceStartSeconds = 120;
 
 uint64_t cases_tried(const Report& report) {
@@ -83,24 +89,25 @@ class KnownCases {
   std::map<const KnownFinding*, std::optional<Finding>> results_;
 };
 
-// Gives each free lane the strand that has had the least time, until none is left or time is up.
+// Gives each free lane the strand that the scheduler names, until none is left or time is up.
 void run_strands(std::vector<Strand>& strands, Session& session, const LaneOptions& lanes,
                  KnownCases known, const std::function<SliceEnd(const Strand&)>& slice_end,
                  const std::function<void(uint64_t)>& tick) {
-  std::set<std::pair<double, size_t>> waiting;
-  for (size_t i = 0; i < strands.size(); ++i) {
-    waiting.emplace(-1, i);
-    Tally().add_to(session.report.operators[strands[i].op().name], strands[i].op(),
-                   session.properties);
-  }
+  for (const Strand& strand : strands)
+    Tally().add_to(session.report.operators[strand.op().name], strand.op(), session.properties);
+  Scheduler scheduler(strands.size());
   const auto work = [&](Lane& lane) {
-    while (!waiting.empty() && !is_over(session)) {
-      const auto [used, index] = waiting.extract(waiting.begin()).value();
+    while (!scheduler.empty() && !is_over(session)) {
+      const size_t index = scheduler.take();
       Strand& strand = strands[index];
-      if (used < 0) known.teach(strand, lane);
+      if (!scheduler.has_run(index)) known.teach(strand, lane);
       if (strand.is_done()) continue;
+      const double seconds_before = strand.cpu_seconds();
+      const uint64_t blocks_before = strand.blocks();
       strand.run_slice(lane, session, slice_end(strand));
-      if (!strand.is_done()) waiting.emplace(strand.cpu_seconds(), index);
+      if (!strand.is_done())
+        scheduler.put_back(index, strand.cpu_seconds() - seconds_before,
+                           strand.blocks() - blocks_before);
     }
   };
   run_lanes(lanes, work,
@@ -112,7 +119,6 @@ struct StrandPlan {
   const Scope* scope;
   uint64_t seed;
   uint64_t quota;
-  size_t pool_bytes;
 };
 
 std::vector<StrandPlan> plan_strands(const Campaign& campaign, int lanes) {
@@ -124,13 +130,10 @@ std::vector<StrandPlan> plan_strands(const Campaign& campaign, int lanes) {
   for (const Operator* op : campaign.operators) {
     for (const Scope& scope : campaign.scopes) {
       if (!op->has_kernel(scope.device)) continue;
-      const size_t pool_bytes =
-          Pool::bytes_needed(Generator(op->name, op->signature, scope).choice_count());
       for (uint64_t copy = 0; copy < copies; ++copy) {
         const uint64_t quota =
             cases ? *cases / copies + (copy < *cases % copies ? 1 : 0) : UINT64_MAX;
-        plans.push_back(
-            {op, &scope, mix(mix(campaign.seed, hash_text(op->name)), copy), quota, pool_bytes});
+        plans.push_back({op, &scope, mix(mix(campaign.seed, hash_text(op->name)), copy), quota});
       }
     }
   }
@@ -138,6 +141,86 @@ std::vector<StrandPlan> plan_strands(const Campaign& campaign, int lanes) {
   std::ranges::sort(plans, {}, &StrandPlan::seed);
   return plans;
 }
+
+Coverage coverage_of(const Catalog& catalog) {
+  std::vector<std::string> own;
+  std::vector<std::string> framework;
+  for (const auto& backend : catalog.backends()) {
+    for (const auto& [space, paths] : backend->code) {
+      std::vector<std::string>& list = space == "aten" ? framework : own;
+      std::ranges::copy_if(paths, std::back_inserter(list), [&](const std::string& path) {
+        return std::ranges::count(list, path) == 0;
+      });
+    }
+  }
+  return Coverage(own, framework);
+}
+
+void note_methods(const Coverage& coverage, Report& report) {
+  for (const auto& [path, method, why_none] : coverage.libraries()) {
+    report.coverage[fs::path(path).filename()] =
+        method == CoverageMethod::none        ? "none: " + why_none
+        : method == CoverageMethod::sanitizer ? "sanitizer"
+                                              : "breakpoints";
+  }
+}
+
+// Makes the strands, and owns the memory that they share with their workers.
+class Sources {
+ public:
+  Sources(const Campaign& campaign, const std::vector<StrandPlan>& plans, int lanes,
+          Session& session)
+      : campaign_(campaign),
+        coverage_(coverage_of(campaign.catalog)),
+        // One mapping for all, since every fork copies the list of mappings.
+        memory_(bytes_needed(plans)),
+        unused_(memory_.bytes()) {
+    const Budget& budget = campaign.budget;
+    // With a number of cases, nothing may depend on the number of lanes.
+    const double seconds = budget.cases || !budget.seconds
+                               ? INFINITY
+                               : *budget.seconds * lanes / static_cast<double>(plans.size());
+    const bool keeps = session.corpus != nullptr;
+    schooling_ = !campaign.steering.learning     ? Schooling::none
+                 : keeps                         ? Schooling::always
+                 : seconds >= kSecondsForLessons ? Schooling::where_needed
+                                                 : Schooling::third_party;
+    covers_all_ = keeps || (seconds >= kSecondsForCoverage &&
+                            budget.cases.value_or(UINT64_MAX) >= kCasesForCoverage);
+    if (campaign.covers) note_methods(coverage_, session.report);
+  }
+
+  std::unique_ptr<Source> make(const StrandPlan& plan) {
+    auto source =
+        std::make_unique<Source>(Supply(campaign_.catalog, *plan.op, *plan.scope,
+                                        campaign_.steering, take(Supply::bytes_needed(*plan.op))),
+                                 schooling_, plan.quota);
+    if (campaign_.covers && coverage_.covers_anything() &&
+        (covers_all_ || plan.op->traits.third_party)) {
+      source->trace.emplace(coverage_, take(Trace::bytes_needed(coverage_)));
+      source->is_guided = campaign_.steering.guidance;
+    }
+    return source;
+  }
+
+ private:
+  size_t bytes_needed(const std::vector<StrandPlan>& plans) const {
+    size_t bytes = 0;
+    for (const StrandPlan& plan : plans)
+      bytes += Supply::bytes_needed(*plan.op) + Trace::bytes_needed(coverage_);
+    return bytes;
+  }
+  std::span<std::byte> take(size_t bytes) {
+    return std::exchange(unused_, unused_.subspan(bytes)).first(bytes);
+  }
+
+  const Campaign& campaign_;
+  Coverage coverage_;
+  SharedMemory memory_;
+  std::span<std::byte> unused_;
+  Schooling schooling_;
+  bool covers_all_;
+};
 
 }  // namespace
 
@@ -151,21 +234,13 @@ Deadline Budget::deadline() const {
 void run_campaign(const Campaign& campaign, Session& session, const LaneOptions& lanes,
                   const ProgressCallback& progress) {
   const std::vector<StrandPlan> plans = plan_strands(campaign, lanes.count);
-  size_t pool_bytes = 0;
+  Sources sources(campaign, plans, lanes.count, session);
   double total_cases = 0;
-  for (const StrandPlan& plan : plans) {
-    pool_bytes += plan.pool_bytes;
-    total_cases += static_cast<double>(plan.quota);
-  }
-  // One mapping for all pools, since every fork copies the list of mappings.
-  const SharedMemory pools(pool_bytes);
-  std::span<std::byte> unused = pools.bytes();
   std::vector<Strand> strands;
   strands.reserve(plans.size());
   for (const StrandPlan& plan : plans) {
-    strands.emplace_back(*plan.op, *plan.scope, plan.seed, plan.quota,
-                         unused.first(plan.pool_bytes));
-    unused = unused.subspan(plan.pool_bytes);
+    total_cases += static_cast<double>(plan.quota);
+    strands.emplace_back(sources.make(plan), plan.seed, plan.quota);
   }
 
   const Budget& budget = campaign.budget;

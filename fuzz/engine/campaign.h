@@ -20,6 +20,8 @@ struct Campaign {
   std::vector<Scope> scopes;  // one for each device
   Budget budget;
   uint64_t seed;
+  Steering steering;
+  bool covers = true;  // where the budget allows it
 };
 
 // Called several times a second, with the cases so far and the share of the work that is done.

@@ -40,7 +40,9 @@ std::optional<Account> observe(Examination& examination, Sighting sighting, cons
   Lane& lane = examination.lane;
   const Operator& op = examination.op;
   const auto tell = [&](const Failure& failure) {
-    const std::string title = title_of(op, failure, finding.key.features);
+    const std::string title = finding.key.is_missing_check()
+                                  ? finding.title
+                                  : title_of(op, failure, finding.key.features);
     const Repro repro = op.repro(failure, title, lane.limits());
     const Number& right = failure.reference_is_wrong ? failure.got : failure.expected;
     lane.set_message(

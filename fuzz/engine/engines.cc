@@ -8,9 +8,8 @@ namespace opfuzz {
 void drive_with_prng(const Target& target) {
   Random random(target.seed);
   ChoiceBytes bytes(target.choice_count);
-  const std::function<void()> fresh = [&] { redraw(bytes, random); };
   for (;;) {
-    target.pool.propose(bytes, random, fresh);
+    redraw(bytes, random);
     target.run(bytes);
   }
 }

@@ -1,7 +1,9 @@
 // The engines: three sources of choices for the same generators.
 #pragma once
 
-#include "fuzz/engine/pool.h"
+#include <span>
+
+#include "fuzz/learn/feedback.h"
 
 namespace opfuzz {
 
@@ -9,7 +11,6 @@ namespace opfuzz {
 struct Target {
   size_t choice_count;
   uint64_t seed;
-  Pool& pool;
   // Checks one case, of exactly `choice_count` choices. When the slice is over it ends the process.
   std::function<Feedback(std::span<const uint8_t>)> run;
 };

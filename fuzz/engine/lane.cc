@@ -202,6 +202,7 @@ Ending Lane::run(const Watch& watch, const std::function<void()>& work) {
   }
   close(ends[0]);
   ending.cpu_seconds = cpu_seconds_in(usage);
+  ending.peak_bytes = int64_t{usage.ru_maxrss} << 10;
   if (pulse_->finished) {
     ending.kind = pulse_->failed ? Ending::Kind::error : Ending::Kind::finished;
   } else if (ending.kind == Ending::Kind::finished) {

@@ -53,6 +53,7 @@ struct Ending {
   Kind kind = Kind::finished;
   int signal = 0;  // 0 for a child that died by calling exit
   double cpu_seconds = 0;
+  int64_t peak_bytes = 0;  // resident, libraries included
 
   // What the operator did wrong, if it is why the child ended.
   std::optional<Symptom> symptom() const;

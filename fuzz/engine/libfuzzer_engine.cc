@@ -12,18 +12,20 @@ extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 namespace opfuzz {
 namespace {
 
-// The library under test is not instrumented, so these are libFuzzer's coverage: a case is new if
-// it is accepted in a new niche, or refused with a new message.
+// These are libFuzzer's coverage, beside the counters of an instrumented library: a case is new if
+// it is accepted in a new niche, is refused with a new message, or reaches new blocks.
 constexpr size_t kAcceptedCounters = 1024;
 constexpr size_t kRefusedCounters = 64;
-[[gnu::section("__libfuzzer_extra_counters"), gnu::used,
-  gnu::no_sanitize_address]] alignas(64) uint8_t counters[kAcceptedCounters + kRefusedCounters];
+constexpr size_t kReachedCounters = 512;
+[[gnu::section("__libfuzzer_extra_counters"), gnu::used, gnu::no_sanitize_address]] alignas(
+    64) uint8_t counters[kAcceptedCounters + kRefusedCounters + kReachedCounters];
 
 // libFuzzer's callbacks take no context.
 struct Drive {
   const Target* target = nullptr;
   ChoiceBytes bytes;
-  std::vector<ChoiceBytes> seeds;  // what earlier slices found, for libFuzzer to take up first
+  ChoiceBytes donor;  // the latest choices that were accepted
+  size_t reached = 0;
 } drive;
 
 int test_one(const uint8_t* data, size_t size) {
@@ -38,24 +40,18 @@ int test_one(const uint8_t* data, size_t size) {
   const bool accepted = feedback.kind == Feedback::Kind::accepted;
   counters[accepted ? feedback.niche % kAcceptedCounters
                     : kAcceptedCounters + feedback.niche % kRefusedCounters] = 1;
+  if (feedback.new_blocks > 0)
+    counters[kAcceptedCounters + kRefusedCounters + drive.reached++ % kReachedCounters] = 1;
+  if (accepted) drive.donor = drive.bytes;
   return 0;
 }
 
 void mutate(std::span<uint8_t> bytes, bool is_whole, Random& random) {
-  const Pool& pool = drive.target->pool;
-  if (!drive.seeds.empty()) {
-    std::ranges::copy(drive.seeds.back(), bytes.begin());
-    drive.seeds.pop_back();
-    return redress(bytes, random);
-  }
-  if (!is_whole || random.one_in(pool.may_explore() ? 3 : 16)) return redraw(bytes, random);
+  if (!is_whole || random.one_in(2)) return redraw(bytes, random);
   redress(bytes, random);
-  if (!pool.may_explore() && !random.one_in(4)) return;
   switch (random.below(3)) {
     case 0: tweak(bytes, random); break;
-    case 1:
-      restructure(bytes, pool.size() > 0 ? pool.entry(random.below(pool.size())) : bytes, random);
-      break;
+    case 1: restructure(bytes, drive.donor, random); break;
     default:
       // Within one block, so that an insertion cannot shift another argument's choices.
       LLVMFuzzerMutate(&bytes[random.below(bytes.size() / kBlockSize) * kBlockSize], kPartSize,
@@ -68,8 +64,6 @@ void mutate(std::span<uint8_t> bytes, bool is_whole, Random& random) {
 void drive_with_libfuzzer(const Target& target) {
   drive.target = &target;
   drive.bytes.resize(target.choice_count);
-  for (size_t i = 0; i < target.pool.size(); ++i)
-    drive.seeds.emplace_back(target.pool.entry(i).begin(), target.pool.entry(i).end());
   // The supervisor watches for signals, time and memory. A seed of 0 would mean the clock.
   std::vector<std::string> flags{"opfuzz",
                                  cat("-seed=", 1 + target.seed % INT32_MAX),

@@ -9,8 +9,6 @@ namespace {
 
 // Far longer than a case of the usual size takes. A suspected hang then gets the full limit.
 constexpr double kPatienceSeconds = 0.3;
-// Shrinking a hang costs this patience for each step, so it takes only a few.
-constexpr int kMostTimeouts = 12;
 
 }  // namespace
 
@@ -57,21 +55,19 @@ Prober::Prober(Examination& examination, Journal& journal)
   workspace_.before_call = [&lane = examination.lane](const Call& call) { lane.announce(call); };
 }
 
-Answer Prober::ask(const Case& input, bool required) {
+Answer Prober::journaled(const Operator& op, const Case& input, bool required,
+                         const std::function<void(Trial&, Answer&)>& run) {
   examination_.lane.beat();
   if (asked_ < journal_.answered) return journal_.answers[asked_++];
   if (asked_ >= journal_.answers.size()) return {.out_of_time = true};
   Answer answer{.out_of_time = !required && (journal_.give_up || examination_.lane.should_stop())};
   if (!answer.out_of_time) {
-    journal_.is_modest = is_modest(input);
     ++journal_.run_in_this_process;
     journal_.running = true;
     workspace_.reset();
     {
-      Trial trial(examination_.op, input, workspace_);
-      answer.sightings =
-          Sightings::of(check_all(trial, examination_.properties), examination_.properties);
-      answer.accepted = trial.plain().returned();
+      Trial trial(op, input, workspace_);
+      run(trial, answer);
     }
     journal_.running = false;
   }
@@ -80,11 +76,35 @@ Answer Prober::ask(const Case& input, bool required) {
   return answer;
 }
 
+Answer Prober::ask(const Case& input, bool required) {
+  return journaled(examination_.op, input, required, [&](Trial& trial, Answer& answer) {
+    journal_.is_modest = is_modest(input);
+    answer.sightings =
+        Sightings::of(check_all(trial, examination_.properties), examination_.properties);
+    answer.accepted = trial.plain().returned();
+  });
+}
+
+Reply Prober::probe(const Operator& op, const Case& input) {
+  const Answer answer = journaled(
+      op, input, false, [](Trial& trial, Answer& own) { own.reply = opfuzz::probe(trial); });
+  if (answer.out_of_time) throw NoMoreProbes();
+  return answer.reply;
+}
+
+void Prober::look_at(const Operator& op, const Case& input,
+                     const std::function<void(const Call&)>& look) {
+  if (!probe(op, input).is_clean()) return;
+  workspace_.reset();
+  Trial trial(op, input, workspace_);
+  look(trial.plain());
+}
+
 std::optional<std::string> Prober::run(Examination& examination, const std::string& device,
                                        bool verify_deaths, const Procedure& procedure) {
   const Shared<Journal> journal;
   Lane& lane = examination.lane;
-  for (int timeouts = 0;;) {
+  for (int timeouts = 0, deaths = 0;;) {
     journal->run_in_this_process = 0;
     journal->running = false;
     const Ending ending = examination.run(patience_for(lane.limits(), device), [&] {
@@ -92,6 +112,7 @@ std::optional<std::string> Prober::run(Examination& examination, const std::stri
       lane.set_message(procedure(prober));
     });
     const std::optional<Symptom> symptom = ending.symptom();
+    if (!symptom) examination.questions += journal->answered;
     if (!symptom)
       return ending.kind == Ending::Kind::finished ? std::optional(std::string(lane.message()))
                                                    : std::nullopt;
@@ -103,7 +124,9 @@ std::optional<std::string> Prober::run(Examination& examination, const std::stri
     Answer& answer = journal->answers[journal->answered++] = {};
     if (symptom == Symptom::signal || journal->is_modest)
       answer.sightings = {1, {{{*symptom, kCrashProperty, lane.last_variant()}}}};
-    if (symptom != Symptom::signal && ++timeouts == kMostTimeouts) journal->give_up = true;
+    if (symptom == Symptom::signal ? ++deaths == examination.most_deaths
+                                   : ++timeouts == examination.most_timeouts)
+      journal->give_up = true;
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "fuzz/engine/lane.h"
 #include "fuzz/findings/key.h"
+#include "fuzz/learn/probe.h"
 
 namespace opfuzz {
 
@@ -24,6 +25,7 @@ struct Answer {
   bool accepted = false;
   bool out_of_time = false;  // the case was not run
   Sightings sightings;
+  Reply reply;  // to a probe
 };
 
 struct Deadline {
@@ -42,7 +44,11 @@ struct Examination {
   const Operator& op;
   PropertySet properties;
   Deadline deadline;
+  // After so many, only required cases are still run. Each timeout costs the whole patience.
+  int most_timeouts = 12;
+  int most_deaths = std::numeric_limits<int>::max();
   double cpu_seconds = 0;
+  uint64_t questions = 0;
   bool passed_alone = false;  // so an earlier case had damaged the process in which it failed
 
   // Throws WorkerError.
@@ -64,10 +70,17 @@ class Prober {
 
   // Past the soft deadline, only a `required` case is still run.
   Answer ask(const Case& input, bool required);
+  // Throws NoMoreProbes where `ask` would be out of time.
+  Reply probe(const Operator& op, const Case& input);
+  // The same, and then `look` sees the plain call if it was clean. That call is made again whenever
+  // the procedure is.
+  void look_at(const Operator& op, const Case& input, const std::function<void(const Call&)>& look);
 
  private:
   struct Journal;
   Prober(Examination& examination, Journal& journal);
+  Answer journaled(const Operator& op, const Case& input, bool required,
+                   const std::function<void(Trial&, Answer&)>& run);
 
   Examination& examination_;
   Journal& journal_;

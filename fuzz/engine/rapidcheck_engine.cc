@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include "fuzz/engine/engines.h"
+#include "generators/choices.h"
 
 namespace opfuzz {
 
@@ -11,17 +12,9 @@ void drive_with_rapidcheck(const Target& target) {
   constexpr int kRound = 4 * rc::kNominalSize;
   const auto all_choices =
       rc::gen::container<ChoiceBytes>(target.choice_count, rc::gen::arbitrary<uint8_t>());
-  const auto mutation_seed = rc::gen::arbitrary<uint64_t>();
   rc::Random source(target.seed);
-  ChoiceBytes bytes(target.choice_count);
-  for (int step = 0;; step = (step + 1) % kRound) {
-    Random random(mutation_seed(source.split(), rc::kNominalSize).value());
-    target.pool.propose(bytes, random, [&] {
-      std::ranges::copy(all_choices(source.split(), std::min(step, rc::kNominalSize)).value(),
-                        bytes.begin());
-    });
-    target.run(bytes);
-  }
+  for (int step = 0;; step = (step + 1) % kRound)
+    target.run(all_choices(source.split(), std::min(step, rc::kNominalSize)).value());
 }
 
 }  // namespace opfuzz

@@ -2,30 +2,15 @@
 
 #include <algorithm>
 
-#include "generators/random.h"
+#include "fuzz/learn/hints.h"
 #include "generators/text.h"
 
 namespace opfuzz {
-namespace {
-
-// The start of a message names its cause; the rest tends to list the arguments.
-constexpr size_t kHashedLetters = 48;
-
-}  // namespace
-
-uint64_t refusal_hash(std::string_view message) {
-  std::array<char, kHashedLetters> letters{};
-  size_t length = 0;
-  for (const char c : message) {
-    if (c >= 'A' && c != '[' && c != ']') letters[length++] = c;
-    if (length == letters.size()) break;
-  }
-  return hash_text({letters.data(), length});
-}
 
 void Tally::clear() {
   tried_ = 0;
   accepted_ = checked_ = calls_ = elements_ = 0;
+  origins_ = {};
   variants_ = {};
   verdicts_ = {};
   refusals_ = {};
@@ -49,7 +34,7 @@ void Tally::count_refusal(const Call& call) {
   const std::string_view message = call.status == Status::too_large
                                        ? "the result would be too large"
                                        : std::string_view(call.message);
-  const uint64_t hash = refusal_hash(message);
+  const uint64_t hash = cause_of(message);
   auto* slot = std::ranges::find_if(refusals_, [&](const Refusal& refusal) {
     return refusal.hash == hash || refusal.count == 0;
   });
@@ -86,6 +71,12 @@ void Tally::add_to(OperatorCounts& counts, const Operator& op, PropertySet chose
   counts.checked += checked_;
   counts.calls += calls_;
   counts.elements += elements_;
+  for (size_t o = 0; o < kOrigins.size(); ++o) {
+    if (origins_[o].tried == 0) continue;
+    OriginCounts& total = counts.origins[std::string(kOrigins[o])];
+    total.tried += origins_[o].tried;
+    total.accepted += origins_[o].accepted;
+  }
   for (const Variant& variant : op.variants)
     counts.variants[variant.label] += variant.index < kMostVariants ? variants_[variant.index] : 0;
   for (size_t p = 0; p < kProperties.size(); ++p) {
@@ -102,7 +93,7 @@ void Tally::add_to(OperatorCounts& counts, const Operator& op, PropertySet chose
     if (refusal.count == 0) continue;
     const std::string message = one_line(refusal.message.data());
     const auto same = std::ranges::find_if(counts.refusals, [&](const auto& entry) {
-      return refusal_hash(entry.first) == refusal_hash(message);
+      return cause_of(entry.first) == cause_of(message);
     });
     if (same != counts.refusals.end()) {
       same->second += refusal.count;

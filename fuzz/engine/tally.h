@@ -8,8 +8,10 @@
 
 namespace opfuzz {
 
-// A refusal's message without its numbers, which tell apart calls and not causes.
-uint64_t refusal_hash(std::string_view message);
+// What made a case. In the order of kOrigins.
+enum class Origin : uint8_t { types, rules, learned, chains, corpus, mutation };
+inline constexpr auto kOrigins =
+    std::to_array<std::string_view>({"types", "rules", "learned", "chains", "corpus", "mutation"});
 
 class Tally {
  public:
@@ -19,6 +21,10 @@ class Tally {
   void count(Trial& trial, const PropertyVerdicts& verdicts, PropertySet chosen);
   // For a case that was not run, or not to its end.
   void count_skip(PropertySet chosen, std::string_view reason);
+  void count_origin(Origin origin, bool accepted) {
+    ++origins_[static_cast<size_t>(origin)].tried;
+    origins_[static_cast<size_t>(origin)].accepted += accepted ? 1 : 0;
+  }
   void count_failure(size_t property) { ++verdicts_[property].failed; }
 
   // Only this may be read while the worker runs.
@@ -51,6 +57,7 @@ class Tally {
   uint64_t checked_;
   uint64_t calls_;
   uint64_t elements_;
+  std::array<OriginCounts, kOrigins.size()> origins_;
   std::array<uint64_t, kMostVariants> variants_;
   std::array<PerProperty, kProperties.size()> verdicts_;
   std::array<Refusal, 24> refusals_;  // the first so many causes

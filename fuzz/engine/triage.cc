@@ -3,130 +3,19 @@
 #include <algorithm>
 
 #include "fuzz/engine/confirm.h"
-#include "fuzz/engine/message.h"
+#include "fuzz/engine/tracker.h"
+#include "fuzz/learn/mismatch.h"
 #include "generators/edit.h"
 #include "generators/shrink.h"
-#include "generators/text.h"
+#include "ops/chain.h"
 
 namespace opfuzz {
 namespace {
 
 // The rest of the journal is for the questions that follow shrinking.
 constexpr int kMostShrinkTries = Prober::kMostQuestions / 2;
-
-// Follows one failure through other cases.
-class Tracker {
- public:
-  Tracker(Prober& prober, const Signature& signature, Sighting sighting)
-      : prober_(prober), signature_(signature), sighting_(sighting) {}
-
-  // Whether `input` fails in the same way, or with a graver symptom of the same kind.
-  bool fails(const Case& input, bool required) {
-    answer_ = prober_.ask(input, required);
-    complete_ = complete_ && !answer_.out_of_time;
-    return found() != answer_.sightings.end();
-  }
-
-  // As `fails`, and then expects that graver symptom of later cases.
-  bool follow(const Case& input, bool required) {
-    if (!fails(input, required)) return false;
-    sighting_ = *found();
-    return true;
-  }
-
-  bool is_complete() const { return complete_; }
-
-  // The message that `conclude` reads.
-  std::string summary(const Case& input, const std::vector<Feature>& features) {
-    std::vector<std::string> fields{write_case(input),
-                                    cat(static_cast<int>(sighting_.symptom)),
-                                    cat(sighting_.property),
-                                    cat(sighting_.variant),
-                                    sighting_.plain_is_wrong ? "plain" : "",
-                                    complete_ ? "complete" : "",
-                                    dtype_flags(input)};
-    for (const Feature& feature : features) fields.push_back(to_text(feature));
-    return pack(fields);
-  }
-
-  std::vector<Feature> needed_features(const Case& input) {
-    std::vector<Feature> features = features_of(input);
-    std::erase_if(features, [&](const Feature& feature) { return !needs(input, feature); });
-    // Where it is known which argument is huge, that says more.
-    if (std::ranges::count(features, Oddity::huge, &Feature::oddity) > 0)
-      std::erase(features, Feature{"value", Oddity::extreme});
-    return features;
-  }
-
- private:
-  const Sighting* found() const {
-    return std::ranges::find_if(answer_.sightings, [&](Sighting other) {
-      return info(other.symptom).kind == info(sighting_.symptom).kind &&
-             other.symptom <= sighting_.symptom &&
-             (other.variant == sighting_.variant || other.symptom == Symptom::special_value);
-    });
-  }
-
-  bool needs(const Case& input, const Feature& feature) {
-    const bool about_bad_input =
-        sighting_.symptom <= Symptom::assertion || sighting_.symptom == Symptom::accepts;
-    // Valid calls have zeros and negative numbers too: among wrong results they would split one
-    // cause.
-    if (feature.oddity >= Oddity::zero && sighting_.symptom > Symptom::assertion) return false;
-    const bool may_be_the_norm =
-        feature.oddity == Oddity::broadcast || feature.oddity == Oddity::mixed_dtypes ||
-        (feature.oddity == Oddity::zero && std::ranges::any_of(signature_, [&](const Parameter& p) {
-           return p.name == feature.subject && p.role == Role::dimension;
-         }));
-    bool passes_without = false;
-    const std::vector<Case> others = undo(input, feature);
-    for (const Case& other : others) {
-      if (fails(other, /*required=*/sighting_.symptom != Symptom::hang)) return false;
-      // Where the operator refuses the case without it, the oddity may be just how it is called.
-      passes_without = passes_without || answer_.accepted || (about_bad_input && !may_be_the_norm);
-    }
-    return passes_without || (others.empty() && about_bad_input);
-  }
-
-  // One letter for each dtype, in which the case does or does not fail.
-  std::string dtype_flags(const Case& input) {
-    const std::optional<DType> own = leading_dtype(input);
-    std::string flags;
-    for (const DTypeInfo& type : kDTypes) {
-      const bool may_try = own && sighting_.symptom != Symptom::hang;
-      flags += type.dtype == own || (may_try && fails(with_dtype(input, *own, type.dtype), false))
-                   ? 'y'
-                   : 'n';
-    }
-    return flags;
-  }
-
-  Prober& prober_;
-  const Signature& signature_;
-  Sighting sighting_;
-  Answer answer_;
-  bool complete_ = true;
-};
-
-// The finding that a tracker's summary describes, before it is confirmed.
-Finding read_summary(const std::string& summary, const Operator& op, Sighting& sighting) {
-  const std::vector<std::string> fields = unpack(summary);
-  sighting = {static_cast<Symptom>(std::stoi(fields[1])),
-              static_cast<uint8_t>(std::stoi(fields[2])),
-              static_cast<uint16_t>(std::stoi(fields[3])), !fields[4].empty()};
-  Finding finding{.symptom = sighting.symptom,
-                  .property = std::string(kProperties[sighting.property].name),
-                  .input = bind_arguments(read_case(fields[0], "a shrunk case"), op.signature),
-                  .fully_shrunk = !fields[5].empty(),
-                  .advice = sighting.symptom == Symptom::version && op.traits.third_party};
-  for (const DTypeInfo& type : kDTypes) {
-    if (fields[6][static_cast<size_t>(type.dtype)] == 'y') finding.dtypes.push_back(type.dtype);
-  }
-  std::vector<Feature> features;
-  std::transform(fields.begin() + 7, fields.end(), std::back_inserter(features), parse_feature);
-  finding.key = Key(op, finding.input, sighting, std::move(features));
-  return finding;
-}
+// Each that fails takes dozens of probes.
+constexpr int kMostMismatchTries = 60;
 
 std::optional<Finding> conclude(Examination& examination,
                                 const std::optional<std::string>& summary) {
@@ -142,7 +31,98 @@ std::optional<Finding> conclude(Examination& examination,
   return confirm(examination, sighting, finding) ? std::optional(std::move(finding)) : std::nullopt;
 }
 
+bool may_lack_checks(const Operator& op) { return op.traits.third_party && !op.inputs.binding; }
+
+std::optional<std::string> mismatch_words(Prober& prober, const Operator& op, const Case& input) {
+  try {
+    return mismatch_in(input, op.signature,
+                       [&](const Case& other) { return prober.probe(op, other); });
+  } catch (const NoMoreProbes&) {
+    return std::nullopt;
+  }
+}
+
+// The summary of a missing check, if that is what `input` shows; else nothing.
+std::string missing_check_summary(Prober& prober, const Operator& op, const Case& input) {
+  if (!may_lack_checks(op) || !mismatch_words(prober, op, input)) return "";
+  const Case plain = Sketch(input).build().value_or(input);
+  const Answer answer = prober.ask(plain, true);
+  const Sighting* sighting =
+      std::ranges::find_if(answer.sightings, may_be_overrun, &Sighting::symptom);
+  if (sighting == answer.sightings.end()) return "";
+  Tracker tracker(prober, op.signature, *sighting);
+  std::string words = mismatch_words(prober, op, plain).value_or("its arguments do not match");
+  Shrinker shrinker(
+      plain, op.signature,
+      [&](const Case& candidate) {
+        if (is_hollow(candidate) || !tracker.fails(candidate, false)) return false;
+        const std::optional<std::string> own = mismatch_words(prober, op, candidate);
+        words = own.value_or(words);
+        return own && tracker.follow(candidate, true);
+      },
+      kMostMismatchTries);
+  shrinker.shrink_case();
+  return tracker.summary(shrinker.best(), {}, words);
+}
+
+// The same shapes, dtypes and values, whatever the layouts and settings.
+bool has_same_arguments(const Case& a, const Case& b) {
+  return a.arguments == b.arguments &&
+         std::ranges::equal(a.tensors, b.tensors, [](const Tensor& x, const Tensor& y) {
+           return x.dtype == y.dtype && x.shape == y.shape && x.elements().same_bytes(y.elements());
+         });
+}
+
+// A smaller call of the producer gives a smaller case that is still valid.
+Case shrunk_through_chain(Prober& prober, Tracker& tracker, const Suspect& suspect) {
+  const auto source = suspect.supply->producer_case();
+  Case best = suspect.input;
+  if (!source) return best;
+  const Supply& producer = *source->first;
+  const Chain& chain = *suspect.supply->op().inputs.chains[suspect.supply->plan().index];
+  const auto fails = [&](const Case& given) {
+    if (breach_of(producer.contract(), given)) return false;
+    Case drawn = suspect.supply->types().generate(suspect.choices);
+    bool followed = false;
+    prober.look_at(producer.op(), given,
+                   [&](const Call& call) { followed = follow(chain, call, drawn); });
+    if (!followed || !tracker.follow(drawn, false)) return false;
+    best = std::move(drawn);
+    return true;
+  };
+  try {
+    Shrinker(source->second, producer.op().signature, fails, kMostShrinkTries / 4).shrink_case();
+  } catch (const NoMoreProbes&) {  // NOLINT(bugprone-empty-catch): the best so far stands
+  }
+  return best;
+}
+
+// What a case may be shrunk to without leaving the inputs that the operator was meant for.
+std::function<bool(const Case&)> bounds_for(const Operator& op, const Suspect& suspect,
+                                            const Case& start) {
+  const Supply* supply = suspect.supply;
+  const RuleSpan rules = supply != nullptr   ? supply->contract()
+                         : op.inputs.binding ? RuleSpan(op.inputs.rules)
+                                             : RuleSpan();
+  const bool may_be_hollow = supply == nullptr || !supply->is_unchecked() || is_hollow(start);
+  if (!rules.empty() && !breach_of(rules, start)) {
+    return [=](const Case& input) {
+      return (may_be_hollow || !is_hollow(input)) && !breach_of(rules, input);
+    };
+  }
+  const bool is_chained = supply != nullptr ? supply->is_bound() && supply->plan().way == Way::chain
+                                            : op.inputs.binding && !op.inputs.chains.empty();
+  if (!is_chained) return nullptr;
+  return [start](const Case& input) { return has_same_arguments(input, start); };
+}
+
 }  // namespace
+
+std::optional<Finding> report_missing_check(Examination& examination, const Case& input) {
+  return conclude(examination, Prober::run(examination, input.device, false, [&](Prober& prober) {
+                    return missing_check_summary(prober, examination.op, input);
+                  }));
+}
 
 std::optional<Finding> investigate(Examination& examination, const Suspect& suspect) {
   const Symptom symptom = suspect.sighting.symptom;
@@ -152,10 +132,21 @@ std::optional<Finding> investigate(Examination& examination, const Suspect& susp
     deadline.soft -= seconds(examination.lane.limits().seconds + 1);
   int tries = kMostShrinkTries;
   const auto procedure = [&](Prober& prober) -> std::string {
-    Tracker tracker(prober, examination.op.signature, suspect.sighting);
+    const Operator& op = examination.op;
+    Tracker tracker(prober, op.signature, suspect.sighting);
     if (!tracker.follow(suspect.input, true)) return "";
+    const bool may_overrun =
+        symptom == Symptom::signal || info(symptom).kind == info(Symptom::values).kind;
+    const auto as_missing_check = [&](const Case& input) {
+      return may_overrun ? missing_check_summary(prober, op, input) : "";
+    };
+    if (std::string summary = as_missing_check(suspect.input); !summary.empty()) return summary;
+    const Case start = suspect.supply != nullptr && symptom != Symptom::hang
+                           ? shrunk_through_chain(prober, tracker, suspect)
+                           : suspect.input;
+    tracker.admits = bounds_for(op, suspect, start);
     Shrinker shrinker(
-        suspect.input, examination.op.signature,
+        start, op.signature,
         [&](const Case& candidate) {
           const bool fails = tracker.follow(candidate, false);
           if (!tracker.is_complete()) shrinker.stop();
@@ -163,9 +154,12 @@ std::optional<Finding> investigate(Examination& examination, const Suspect& susp
         },
         tries);
     // Each step that keeps a hang costs a timeout, so there the bolder edits of the case go first.
-    if (suspect.generator != nullptr && symptom != Symptom::hang)
-      shrinker.shrink_choices(*suspect.generator, suspect.choices);
+    const Generator* generator = suspect.supply != nullptr ? suspect.supply->generator() : nullptr;
+    if (generator != nullptr && symptom != Symptom::hang)
+      shrinker.shrink_choices(*generator, suspect.choices);
     shrinker.shrink_case();
+    // Of several mismatches, no one cure shows until shrinking has taken away the others.
+    if (std::string summary = as_missing_check(shrinker.best()); !summary.empty()) return summary;
     return tracker.summary(shrinker.best(), tracker.needed_features(shrinker.best()));
   };
   // Most crashes are the fault of the case that was running, so trusting that is tried first.
@@ -183,6 +177,7 @@ std::optional<Finding> investigate(Examination& examination, const Suspect& susp
 
 std::optional<Finding> recheck(Examination& examination, const Case& input, const Key& key) {
   const auto procedure = [&](Prober& prober) -> std::string {
+    if (key.is_missing_check()) return missing_check_summary(prober, examination.op, input);
     const Answer answer = prober.ask(input, true);
     for (const Sighting sighting : answer.sightings) {
       if (key.covers(examination.op, input, sighting))

@@ -4,7 +4,7 @@
 
 #include "fuzz/engine/prober.h"
 #include "fuzz/findings/finding.h"
-#include "generators/generate.h"
+#include "fuzz/learn/supply.h"
 
 namespace opfuzz {
 
@@ -12,12 +12,15 @@ struct Suspect {
   Case input;
   Sighting sighting;
   // Where the case came from, if it was generated.
-  const Generator* generator = nullptr;
+  const Supply* supply = nullptr;
   ChoiceBytes choices;
 };
 
-// Nothing, if the failure does not show again. Both throw WorkerError.
+// Nothing, if the failure does not show again. All throw WorkerError.
 std::optional<Finding> investigate(Examination& examination, const Suspect& suspect);
+
+// The finding for a case whose arguments do not match.
+std::optional<Finding> report_missing_check(Examination& examination, const Case& input);
 
 // The finding for a case that is already small, if it still fails as `key` says.
 std::optional<Finding> recheck(Examination& examination, const Case& input, const Key& key);

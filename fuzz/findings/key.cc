@@ -75,7 +75,8 @@ std::string slug(std::string_view text) {
 const SymptomInfo& info(Symptom symptom) { return kSymptoms[static_cast<size_t>(symptom)]; }
 
 void check_kind(std::string_view kind) {
-  std::vector<std::string> kinds;
+  if (kind == kMissingCheck) return;
+  std::vector<std::string> kinds{std::string(kMissingCheck)};
   for (const SymptomInfo& symptom : kSymptoms) {
     if (symptom.kind == kind) return;
     kinds.emplace_back(symptom.kind);

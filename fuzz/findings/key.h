@@ -24,6 +24,15 @@ std::string slug(std::string_view text);
 // The worker's process ends, or has to be ended.
 constexpr bool is_fatal(Symptom symptom) { return symptom <= Symptom::runaway; }
 
+// The symptoms of running off the end of an argument.
+constexpr bool may_be_overrun(Symptom symptom) {
+  return symptom == Symptom::signal ||
+         (symptom >= Symptom::stray_write && symptom <= Symptom::unrepeatable);
+}
+
+// The kind of an overrun on arguments that do not match. An operator family has one such finding.
+inline constexpr std::string_view kMissingCheck = "missing_check";
+
 // A failure, in few enough bytes to cross between processes.
 struct Sighting {
   Symptom symptom = Symptom::signal;
@@ -41,6 +50,8 @@ struct Key {
 
   Key() = default;
   Key(const Operator& op, const Case& input, Sighting sighting, std::vector<Feature> needed);
+
+  bool is_missing_check() const { return kind == kMissingCheck; }
 
   std::string text() const;
   // "gelu-out-not-contiguous-3f2a": safe as a file name.

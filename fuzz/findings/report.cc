@@ -27,7 +27,14 @@ Json operator_json(const std::string& name, const OperatorCounts& counts) {
            {"variants", counts.variants},
            {"properties", properties},
            {"refusals", counts.refusals},
-           {"unconfirmed", counts.unconfirmed}};
+           {"unconfirmed", counts.unconfirmed},
+           {"peak_mib", counts.peak_bytes >> 20},
+           {"probes", counts.probes},
+           {"learned_rules", counts.learned_rules},
+           {"origins", Json::object()}};
+  for (const auto& [origin, cases] : counts.origins)
+    row["origins"][origin] = {{"tried", cases.tried}, {"accepted", cases.accepted}};
+  if (counts.blocks) row["blocks"] = *counts.blocks;
   if (!counts.stopped.empty()) row["stopped"] = counts.stopped;
   return row;
 }
@@ -63,7 +70,8 @@ void write_report(const Report& report, const Book& book) {
             {"engine", report.engine},
             {"wall_seconds", to_milliseconds(report.wall_seconds)},
             {"cpu_seconds", to_milliseconds(report.cpu_seconds)},
-            {"interrupted", report.interrupted}};
+            {"interrupted", report.interrupted},
+            {"coverage", report.coverage}};
   for (const char* list : {"operators", "findings", "advice", "left_out"})
     json[list] = Json::array();
   for (const auto& [name, counts] : report.operators)

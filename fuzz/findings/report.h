@@ -14,6 +14,11 @@ struct PropertyCounts {
   Counts skipped;  // by reason
 };
 
+struct OriginCounts {
+  uint64_t tried;
+  uint64_t accepted;
+};
+
 struct OperatorCounts {
   uint64_t tried = 0;
   uint64_t accepted = 0;
@@ -21,6 +26,11 @@ struct OperatorCounts {
   uint64_t calls = 0;     // made for accepted cases
   uint64_t elements = 0;  // of their tensor arguments
   double cpu_seconds = 0;
+  int64_t peak_bytes = 0;          // of its workers
+  std::optional<uint64_t> blocks;  // where there is coverage
+  uint64_t probes = 0;             // the questions of its lessons, which are no cases
+  size_t learned_rules = 0;
+  std::map<std::string, OriginCounts> origins;
   Counts variants;
   std::map<std::string, PropertyCounts> properties;
   Counts refusals;  // by message
@@ -36,11 +46,12 @@ struct Report {
   double wall_seconds = 0;
   double cpu_seconds = 0;
   bool interrupted = false;
+  std::map<std::string, std::string> coverage;  // by library: the method, or "none: " and why
   std::map<std::string, OperatorCounts> operators;
   std::vector<LeftOut> left_out;
   std::vector<std::string> no_longer_failing;  // ids of known findings
   std::vector<std::string> unconfirmed_cases;  // paths
-  Counts skipped_cases;                        // of a replay, by reason
+  Counts skipped_cases;                        // of a replay or a corpus, by reason
   std::vector<std::string> errors;             // bad files, and faults of opfuzz's own
 };
 

@@ -160,6 +160,7 @@ std::string detail_of(const Failure& failure, const std::string& name) {
     case Symptom::input_changed:
       return name + (call.operands[failure.subject].reshaped ? " has another shape afterwards"
                                                              : " has other values afterwards");
+    case Symptom::breaks_rule: return failure.note;
     case Symptom::grows:
     case Symptom::unsafe_cast: return "returns, where an error is expected";
     default: return "";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/properties/contract.h"
 #include "generators/text.h"
 
 namespace opfuzz {
@@ -15,7 +16,8 @@ constexpr auto kNotBuilt =
 Verdict check_one(Trial& trial, const Property& property) {
   const Call& plain = trial.plain();
   if (!plain.returned()) {
-    if (property.check_rejected == nullptr) return rejected();
+    if (property.check_rejected == nullptr || !property.waiver_for(trial.op()).empty())
+      return rejected();
     Verdict verdict = property.check_rejected(trial);
     return verdict.is_failed() ? verdict : rejected();
   }
@@ -49,6 +51,16 @@ PropertySet parse_properties(const std::vector<std::string>& names) {
 
 PropertyVerdicts check_all(Trial& trial, PropertySet chosen) {
   PropertyVerdicts verdicts;
+  if (trial.op().inputs.must_refuse_others && trial.plain().returned()) {
+    if (auto breach = breach_of_contract(trial.op(), trial.input())) {
+      verdicts.fill(skipped(kOffRule));
+      if (kProperties[kCrashProperty].waiver_for(trial.op()).empty()) {
+        verdicts[kCrashProperty] =
+            failed({.symptom = Symptom::breaks_rule, .call = &trial.plain(), .note = *breach});
+      }
+      return verdicts;
+    }
+  }
   // `crash` goes last, since it looks at the calls that the others have made.
   for (size_t k = 1; k <= kProperties.size(); ++k) {
     const size_t p = (kCrashProperty + k) % kProperties.size();

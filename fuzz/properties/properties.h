@@ -28,8 +28,14 @@ struct Property {
   Verdict (*check_rejected)(Trial&) = nullptr;  // for a case whose plain call refused
   std::string_view (*obstacle)(const Operator&) = nullptr;
 
+  // The reason that a user gave for turning it off, if one did.
+  std::string_view waiver_for(const Operator& op) const {
+    const auto found = op.traits.waivers.find(name);
+    return found != op.traits.waivers.end() ? found->second : "";
+  }
   std::string_view obstacle_for(const Operator& op) const {
-    return obstacle != nullptr ? obstacle(op) : "";
+    const std::string_view waiver = waiver_for(op);
+    return waiver.empty() && obstacle != nullptr ? obstacle(op) : waiver;
   }
 };
 

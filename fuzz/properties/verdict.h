@@ -34,7 +34,7 @@ class Verdicts {
 
   void add(const Verdict& verdict) {
     const bool outranks = verdict.is_failed()
-                              ? !result_.is_failed() || (is_minor(result_) && !is_minor(verdict))
+                              ? !result_.is_failed() || tier(verdict) < tier(result_)
                               : !result_.is_failed() && (verdict.is_held() || empty_);
     if (outranks) result_ = verdict;
     empty_ = false;
@@ -42,8 +42,10 @@ class Verdicts {
   const Verdict& result() const { return result_; }
 
  private:
-  static bool is_minor(const Verdict& verdict) {
-    return verdict.failure->symptom >= Symptom::version;
+  // Within a tier, the first failure stands.
+  static int tier(const Verdict& verdict) {
+    const Symptom symptom = verdict.failure->symptom;
+    return symptom >= Symptom::version ? 2 : symptom == Symptom::input_changed ? 1 : 0;
   }
 
   Verdict result_;

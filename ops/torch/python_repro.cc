@@ -104,6 +104,7 @@ class ReproWriter {
       case Symptom::stray_write: return write_stray_write();
       case Symptom::grows:
       case Symptom::unsafe_cast:
+      case Symptom::breaks_rule:
       case Symptom::accepts: return write_missing_refusal();
       case Symptom::aliases_input:
       case Symptom::not_returned: return write_identity();
@@ -253,6 +254,8 @@ class ReproWriter {
         !refilled && std::ranges::none_of(call_.operands, &Operand::written);
     if (shares_operands) show(writer_.define_operands());
     open("for _ in range(20):");
+    // An extension may have been given arguments that do not match.
+    if (request_.op.traits.third_party) allow_refusal(kRefusals);
     CallWriter own(request_.op, reference, names_);
     fill_fresh_memory(reference);
     if (!shares_operands) show(own.define_operands(guarded));

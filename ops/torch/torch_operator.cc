@@ -67,6 +67,14 @@ void record_refusal(Call& call) {
   call.internal_assertion = call.message.find("INTERNAL ASSERT FAILED") != std::string::npos;
 }
 
+// PyTorch resolves such a view before a third party's kernel sees it, and takes the first result
+// for the copy to write back. With no such result it crashes, whatever the kernel does.
+bool writes_to_lazy_view(const Call& call) {
+  return std::ranges::any_of(call.operands, [](const Operand& operand) {
+    return operand.written && (operand.image->view().conj || operand.image->view().neg);
+  });
+}
+
 // Seeds the device's generator, and tells afterwards whether the call drew from it.
 class SeededGenerator {
  public:
@@ -183,8 +191,10 @@ class TorchOperator final : public Operator {
   TorchOperator(Description description, std::vector<std::string> libraries)
       : Operator(std::move(description)), libraries_(std::move(libraries)) {
     for (const Variant& variant : variants) {
-      entries_.push_back(
-          {find_handle(variant.name), variant.method ? find_method(variant.name) : nullptr});
+      const c10::OperatorHandle handle = find_handle(variant.name);
+      const auto& returns = handle.schema().returns();
+      entries_.push_back({handle, variant.method ? find_method(variant.name) : nullptr,
+                          !returns.empty() && returns[0].alias_info() != nullptr});
     }
     // Outside ATen, few authors tag their random operators.
     seeded_ = traits.third_party || std::ranges::any_of(entries_, [](const Entry& entry) {
@@ -194,6 +204,11 @@ class TorchOperator final : public Operator {
 
   void perform(Call& call) const override {
     const Entry& entry = entries_[call.variant->index];
+    if (traits.third_party && !entry.returns_its_writes && writes_to_lazy_view(call)) {
+      call.status = Status::unimplemented;
+      call.message = "a conj or neg view can be written only by an operator that returns it";
+      return;
+    }
     Worker& worker = Worker::of_this_process();
     worker.use_threads(call.input->threads);
     FillingAllocator& allocator = FillingAllocator::installed();
@@ -241,6 +256,7 @@ class TorchOperator final : public Operator {
   struct Entry {
     c10::OperatorHandle handle;
     const Method* method;
+    bool returns_its_writes;
   };
 
   void box(const Call& call, const c10::FunctionSchema& schema, const LentTensors& tensors,

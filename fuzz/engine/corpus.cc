@@ -1,0 +1,115 @@
+#include "fuzz/engine/corpus.h"
+
+#include "generators/random.h"
+#include "ops/rules/rule_file.h"
+
+namespace opfuzz {
+namespace {
+
+constexpr size_t kLargestRuleFile = size_t{1} << 20;
+
+std::string hex_digits(uint64_t hash, int count) {
+  std::string digits;
+  for (int i = 0; i < count; ++i) digits += "0123456789abcdef"[hash >> (4 * i) & 15];
+  return digits;
+}
+
+// "aten-add-Tensor-3f2a". Stored corpora depend on it: it must never change.
+std::string stem_of(const std::string& op) { return slug(op) + hex_digits(hash_text(op), 4); }
+
+CaseFile read_case_at(const fs::path& path) {
+  return read_case(read_file(path, kMaxCaseFileBytes), one_line(path.string()));
+}
+
+}  // namespace
+
+std::string rules_text(const std::string& op, RuleSpan rules) {
+  return join(rules, "\n", [&](const auto& rule) { return rule->toml(op); });
+}
+
+template <class Read>
+bool Corpus::try_reading(Read read) {
+  try {
+    read();
+    return true;
+  } catch (const InputError& error) {
+    ++report_.skipped_cases[one_line(error.what())];
+    return false;
+  }
+}
+
+Corpus::Corpus(fs::path folder, Report& report) : folder_(std::move(folder)), report_(report) {
+  const std::vector<fs::path> paths = files_under(folder_);
+  if (!fs::is_directory(folder_))
+    throw InputError(cat("--corpus takes a folder, and ", folder_.string(), " is none"));
+  for (const fs::path& path : paths) {
+    if (!try_reading([&] { list(path); })) unreadable_.insert(path);
+  }
+}
+
+// A case that lies where a run puts it is not opened until its operator's turn.
+void Corpus::list(const fs::path& path) {
+  if (path.extension() == ".rules") rule_files_[path] = read_file(path, kLargestRuleFile);
+  if (path.extension() != ".toml") return;
+  const bool is_filed = path.parent_path().parent_path() == folder_ / "cases";
+  case_files_[is_filed ? path.parent_path().filename().string()
+                       : stem_of(read_case_at(path).input.op)]
+      .push_back(path);
+}
+
+fs::path Corpus::rules_path(const std::string& op) const {
+  return folder_ / "learned" / (stem_of(op) + ".rules");
+}
+
+std::vector<std::shared_ptr<const Rule>> Corpus::rules_for(const Operator& op) {
+  std::vector<std::shared_ptr<const Rule>> rules;
+  const auto file = rule_files_.find(rules_path(op.name));
+  if (file != rule_files_.end() && !unreadable_.contains(file->first) && !try_reading([&] {
+        rules = read_rules_for(op, file->second, one_line(file->first.string()));
+      }))
+    unreadable_.insert(file->first);
+  return rules;
+}
+
+std::vector<Case> Corpus::seeds_for(const Operator& op) {
+  std::vector<Case> seeds;
+  for (const std::string& path : case_files_[stem_of(op.name)]) {
+    const auto read = [&] {
+      const CaseFile file = read_case_at(path);
+      if (file.input.op != op.name)
+        throw InputError(cat(file.name, ": this folder is for cases of ", op.name));
+      seeds.push_back(bind_arguments(file, op.signature));
+    };
+    if (!unreadable_.contains(path) && !try_reading(read)) unreadable_.insert(path);
+  }
+  return seeds;
+}
+
+void Corpus::write(const fs::path& path, const std::string& text) {
+  if (has_failed_ || unreadable_.contains(path)) return;
+  try {
+    make_folder(path.parent_path());
+    write_atomically(path, text);
+  } catch (const InputError& error) {
+    has_failed_ = true;
+    report_.errors.emplace_back(error.what());
+  }
+}
+
+void Corpus::keep_rules(const Operator& op, RuleSpan rules) {
+  if (rules.empty()) return;
+  write(
+      rules_path(op.name),
+      "# Learned by opfuzz, which writes this file anew. Edit a copy, and give it to --rules.\n\n" +
+          rules_text(op.name, rules));
+}
+
+void Corpus::keep_case(const Case& input) {
+  const std::string text = write_case(input);
+  const fs::path path =
+      folder_ / "cases" / stem_of(input.op) / (hex_digits(hash_text(text), 12) + ".toml");
+  std::error_code ignored;
+  if (!fs::exists(path, ignored)) write(path, text);
+}
+
+}  // namespace opfuzz

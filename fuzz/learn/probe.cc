@@ -1,0 +1,31 @@
+#include "fuzz/learn/probe.h"
+
+#include "fuzz/learn/hints.h"
+#include "fuzz/properties/compare.h"
+
+namespace opfuzz {
+
+Reply probe(Trial& trial) {
+  const Call& plain = trial.plain();
+  if (!plain.returned()) return {Outcome::refused, cause_of(plain.message)};
+  Reply clean{Outcome::clean};
+  for (const Result& result : plain.results) clean.result_elements += result.values.count();
+  if (!trial.op().traits.third_party) return clean;
+
+  const auto writes_past_an_end = [](const Call& call) {
+    return std::ranges::any_of(call.operands, [](const Operand& operand) {
+      return !operand.moved && operand.inspect().stray_place;
+    });
+  };
+  const auto differs = [&](const Call& other) {
+    return !other.returned() || compare(trial, other, plain, Relation::same_call).is_failed();
+  };
+  // A stray write of the filler itself shows only against the other filler.
+  const Call& refilled = trial.again(plain, !plain.poison, !plain.poison);
+  if (writes_past_an_end(plain) || writes_past_an_end(refilled)) return {Outcome::overran};
+  if (!differs(refilled)) return clean;
+  return {differs(trial.again(plain, !plain.poison, plain.poison)) ? Outcome::overran
+                                                                   : Outcome::unwritten};
+}
+
+}  // namespace opfuzz
