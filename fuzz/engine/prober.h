@@ -46,7 +46,7 @@ struct Examination {
   Deadline deadline;
   // After so many, only required cases are still run. Each timeout costs the whole patience.
   int most_timeouts = 12;
-  int most_deaths = std::numeric_limits<int>::max();
+  int most_deaths = 600;
   double cpu_seconds = 0;
   uint64_t questions = 0;
   bool passed_alone = false;  // so an earlier case had damaged the process in which it failed

@@ -35,8 +35,8 @@ bool may_lack_checks(const Operator& op) { return op.traits.third_party && !op.i
 
 std::optional<std::string> mismatch_words(Prober& prober, const Operator& op, const Case& input) {
   try {
-    return mismatch_in(input, op.signature,
-                       [&](const Case& other) { return prober.probe(op, other); });
+    const Probe probe = [&](const Case& other) { return prober.probe(op, other); };
+    return mismatch_in(Sketch(input), {op.signature, probe});
   } catch (const NoMoreProbes&) {
     return std::nullopt;
   }
@@ -101,17 +101,17 @@ Case shrunk_through_chain(Prober& prober, Tracker& tracker, const Suspect& suspe
 std::function<bool(const Case&)> bounds_for(const Operator& op, const Suspect& suspect,
                                             const Case& start) {
   const Supply* supply = suspect.supply;
-  const RuleSpan rules = supply != nullptr   ? supply->contract()
-                         : op.inputs.binding ? RuleSpan(op.inputs.rules)
-                                             : RuleSpan();
+  const bool is_chained = supply != nullptr ? supply->plan().way == Way::chain
+                                            : op.inputs.binding && !op.inputs.chains.empty();
+  // A case that a shipped rule calls valid makes a better report than one that it does not.
+  const RuleSpan rules =
+      supply != nullptr && supply->is_bound() ? supply->contract() : RuleSpan(op.inputs.rules);
   const bool may_be_hollow = supply == nullptr || !supply->is_unchecked() || is_hollow(start);
   if (!rules.empty() && !breach_of(rules, start)) {
     return [=](const Case& input) {
       return (may_be_hollow || !is_hollow(input)) && !breach_of(rules, input);
     };
   }
-  const bool is_chained = supply != nullptr ? supply->is_bound() && supply->plan().way == Way::chain
-                                            : op.inputs.binding && !op.inputs.chains.empty();
   if (!is_chained) return nullptr;
   return [start](const Case& input) { return has_same_arguments(input, start); };
 }

@@ -63,6 +63,7 @@ class Editor {
       : input_(input), signature_(signature), scope_(scope), hints_(hints), random_(random) {}
 
   void edit() {
+    if (random_.one_in(3) && reconcile()) return;
     const size_t p = !hints_.parameters.empty() && !random_.one_in(4)
                          ? random_.pick(hints_.parameters)
                          : random_.below(signature_.size());
@@ -144,6 +145,11 @@ class Editor {
   }
 
   // Indices and masks keep the dtypes they need, whatever the scope.
+  bool is_allowed(DType dtype, bool may_be_index) const {
+    return scope_.dtypes.empty() || std::ranges::count(scope_.dtypes, dtype) > 0 ||
+           (may_be_index && !is_inexact(dtype));
+  }
+
   std::optional<DType> some_dtype(bool may_be_index) {
     auto choice = static_cast<uint8_t>(random_.next());
     Choices choices({&choice, 1});
@@ -153,9 +159,7 @@ class Editor {
     } else if (!input_.tensors.empty() && random_.one_in(2)) {
       dtype = some_tensor().dtype;
     }
-    const bool is_allowed = scope_.dtypes.empty() || std::ranges::count(scope_.dtypes, dtype) > 0 ||
-                            (may_be_index && !is_inexact(dtype));
-    return is_allowed ? std::optional(dtype) : std::nullopt;
+    return is_allowed(dtype, may_be_index) ? std::optional(dtype) : std::nullopt;
   }
 
   double some_real() {
@@ -327,6 +331,12 @@ class Editor {
                                                {{0, 9}, boxes}}));
   }
 
+  void set_dtype(Tensor& tensor, DType dtype) {
+    tensor = is_inexact(tensor.dtype) == is_inexact(dtype)
+                 ? retyped(tensor, dtype)
+                 : harmless_tensor(dtype, tensor.shape, random_);
+  }
+
   void edit_dtype(size_t t) {
     const DType old = input_.tensors[t].dtype;
     const bool together = random_.one_in(3);
@@ -334,10 +344,7 @@ class Editor {
     if (!dtype) return;
     for (size_t other = 0; other < input_.tensors.size(); ++other) {
       Tensor& tensor = input_.tensors[other];
-      if (other != t && !(together && tensor.dtype == old)) continue;
-      tensor = is_inexact(old) == is_inexact(*dtype)
-                   ? retyped(tensor, *dtype)
-                   : harmless_tensor(*dtype, tensor.shape, random_);
+      if (other == t || (together && tensor.dtype == old)) set_dtype(tensor, *dtype);
     }
   }
 
@@ -356,6 +363,44 @@ class Editor {
     for (Tensor& other : input_.tensors) {
       if (&other == &tensor || (together && other.shape == old)) set_shape(other, shape);
     }
+  }
+
+  // A message that quotes two values mostly wants one of them to be the other.
+  template <class T, class Replace>
+  bool reconcile(const std::vector<T>& quoted, Replace replace) {
+    if (quoted.size() < 2) return false;
+    const T from = random_.pick(quoted);
+    const T to = random_.pick(quoted);
+    const size_t count = input_.tensors.size();
+    const size_t start = random_.below(count);
+    const bool everywhere = random_.one_in(4);
+    bool changed = false;
+    for (size_t i = 0; i < count && from != to && (everywhere || !changed); ++i)
+      changed = replace((start + i) % count, from, to) || changed;
+    return changed;
+  }
+
+  bool reconcile() {
+    const auto dtype = [&](size_t t, DType from, DType to) {
+      if (input_.tensors[t].dtype != from || !is_allowed(to, t > 0)) return false;
+      set_dtype(input_.tensors[t], to);
+      return true;
+    };
+    const auto shape = [&](size_t t, const Dims& from, const Dims& to) {
+      if (input_.tensors[t].shape != from) return false;
+      set_shape(input_.tensors[t], to);
+      return true;
+    };
+    const auto size = [&](size_t t, int64_t from, int64_t to) {
+      Dims sizes = input_.tensors[t].shape;
+      const size_t d = random_.below(sizes.size());
+      if (sizes.empty() || sizes[d] != from) return false;
+      sizes[d] = to;
+      set_shape(input_.tensors[t], sizes);
+      return true;
+    };
+    return reconcile(hints_.dtypes, dtype) || reconcile(hints_.shapes, shape) ||
+           reconcile(hints_.integers, size);
   }
 
   static constexpr auto kNearOne = std::to_array({1.0, 1.0, 1.001, 0.999});

@@ -46,7 +46,7 @@ void Ledger::record_crash(Plan plan) {
 
 Plan Ledger::wish(const Stock& stock, Random& random) const {
   const auto weight = [](bool is_there, unsigned share) { return is_there ? share : 0; };
-  const bool is_open = stock.has_accepted;
+  const bool is_open = stock.is_open;
   const bool is_free = stock.may_break_rules;
   const bool can_alter = is_free || stock.rules > 0;
   auto choice = static_cast<uint8_t>(random.next());
@@ -58,9 +58,9 @@ Plan Ledger::wish(const Stock& stock, Random& random) const {
               {Way::chain, weight(stock.chains > 0, 48)},
               {Way::guess, weight(is_free, is_open ? 1 : 6)},
               {Way::frontier, weight(is_free && stock.has_refused, is_open ? 2 : 46)},
-              {Way::altered, weight(is_open && can_alter, 10)},
+              {Way::altered, weight(stock.has_accepted && can_alter, 10)},
               {Way::reached, weight(stock.has_reached && can_alter, stock.still_yields ? 32 : 3)},
-              {Way::redressed, weight(is_open && can_alter, 4)},
+              {Way::redressed, weight(stock.has_accepted && can_alter, 4)},
           });
   return one_of(way,
                 way == Way::rule        ? stock.rules
@@ -83,7 +83,8 @@ Plan Ledger::safest(const Stock& stock, Random& random) const {
       if (way == Way::redressed) weight /= 4;  // each Refill varies less than the one before
     }
   };
-  consider(Way::redressed, stock.may_break_rules || stock.rules > 0 ? kRefills : 0, 1);
+  consider(Way::redressed,
+           stock.has_accepted && (stock.may_break_rules || stock.rules > 0) ? kRefills : 0, 1);
   consider(Way::rule, stock.rules, 3);
   consider(Way::chain, stock.chains, 3);
   return chosen;
@@ -91,7 +92,7 @@ Plan Ledger::safest(const Stock& stock, Random& random) const {
 
 Plan Ledger::choose(const Stock& stock, Random& random) const {
   const Plan plan = wish(stock, random);
-  const bool may_go = !stock.has_accepted || debt_ < kAllowance || acceptance(plan) >= kSafe ||
+  const bool may_go = !stock.is_open || debt_ < kAllowance || acceptance(plan) >= kSafe ||
                       random.one_in(kCasesPerVenture);
   return may_go ? plan : safest(stock, random);
 }

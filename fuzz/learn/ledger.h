@@ -32,6 +32,7 @@ struct Stock {
   size_t rules = 0;
   size_t chains = 0;
   bool may_break_rules = true;
+  bool is_open = false;  // it has accepted a case that is not hollow
   bool has_accepted = false;
   bool has_refused = false;
   bool has_reached = false;

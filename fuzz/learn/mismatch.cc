@@ -29,12 +29,14 @@ Sketch with_dtype_of(Sketch sketch, size_t tensor, DType dtype) {
 
 class Diagnosis {
  public:
-  Diagnosis(const Case& input, const Examiner& examiner)
-      : examiner_(examiner), broken_(input), cells_(broken_.cells(examiner.signature)) {}
+  Diagnosis(Sketch broken, const Examiner& examiner)
+      : examiner_(examiner),
+        broken_(std::move(broken)),
+        cells_(broken_.cells(examiner.signature)) {}
 
   std::optional<std::string> words() const {
     if (!examiner_.ask(broken_).is_unsafe()) return std::nullopt;
-    for (const int64_t factor : {4, 64}) {
+    for (const int64_t factor : {2, 8, 64}) {
       for (const Cell cell : cells_) {
         if (cell.kind != Cell::Kind::size) continue;
         const Sketch cured = grown(broken_, cell, factor);
@@ -70,13 +72,13 @@ class Diagnosis {
           cell.place + 1 == broken_.input.tensors[cell.owner].shape.size())
         scaled.set(cell, broken_.get(cell) * kWholeVectors);
     }
-    return examiner_.ask(scaled).is_unsafe();
+    return !scaled.build() || examiner_.ask(scaled).is_unsafe();
   }
 
   std::optional<std::string> size_words(Cell small, const Sketch& cured, int64_t factor) const {
     const auto other = std::ranges::find_if(cells_, [&](Cell cell) {
       return name_of(cell) != name_of(small) &&
-             examiner_.ask(grown(cured, cell, 4 * factor)).is_unsafe();
+             examiner_.ask(grown(cured, cell, 2 * factor)).is_unsafe();
     });
     if (other == cells_.end() || !shows_on_whole_vectors()) return std::nullopt;
     return cat(name_of(small), " is too small for ", name_of(*other));
@@ -89,10 +91,8 @@ class Diagnosis {
 
 }  // namespace
 
-std::optional<std::string> mismatch_in(const Case& input, const Signature& signature,
-                                       const Probe& probe) {
-  const Examiner examiner{signature, probe};
-  return Diagnosis(input, examiner).words();
+std::optional<std::string> mismatch_in(const Sketch& sketch, const Examiner& examiner) {
+  return Diagnosis(sketch, examiner).words();
 }
 
 std::optional<Case> find_mismatch(const Sketch& example, const Examiner& examiner) {
@@ -110,8 +110,7 @@ std::optional<Case> find_mismatch(const Sketch& example, const Examiner& examine
     others.push_back(with_dtype_of(example, t, is_float ? DType::float16 : DType::int8));
   }
   for (const Sketch& other : others) {
-    std::optional<Case> input = other.build();
-    if (input && mismatch_in(*input, examiner.signature, examiner.probe)) return input;
+    if (mismatch_in(other, examiner)) return other.build();
   }
   return std::nullopt;
 }

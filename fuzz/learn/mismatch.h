@@ -6,11 +6,10 @@
 
 namespace opfuzz {
 
-// If `input` overruns only because its arguments do not match, how: "weight is too small for
+// If `sketch` overruns only because its arguments do not match, how: "weight is too small for
 // input". That is so where a larger tensor cures the overrun, and a change to another argument
 // brings it back.
-std::optional<std::string> mismatch_in(const Case& input, const Signature& signature,
-                                       const Probe& probe);
+std::optional<std::string> mismatch_in(const Sketch& sketch, const Examiner& examiner);
 
 // Such a case, one change away from `example`, which is clean and has no room to spare.
 std::optional<Case> find_mismatch(const Sketch& example, const Examiner& examiner);

@@ -21,6 +21,7 @@ uint32_t disorder(const Case& input) {
     for (const int64_t size : tensor.shape) sizes |= uint64_t{1} << size % 64;
   }
   uint32_t wild = is_hollow(input) ? 8 : 0;
+  if (!input.tensors.empty() && input.tensors[0].dtype != DType::float32) wild += 2;
   for_each_number(input, [&](const Number& number) {
     wild += as_real(number) >= 0 && as_real(number) <= 64 ? 0 : 1;
   });
@@ -56,6 +57,7 @@ struct Pool::State {
   std::array<uint8_t, kAcceptedSlots> place_of_niche;  // from 1; 0 for none
   std::array<Slot, kAcceptedSlots> accepted;
   std::array<Slot, kReachedSlots> reached;
+  std::array<bool, kReachedSlots> may_alter;
   std::array<Refused, kRefusedSlots> refused;
 };
 
@@ -125,13 +127,15 @@ void Pool::keep_refused(uint32_t cause, const Case& input, std::string_view mess
 
 size_t Pool::refused_count() const { return state_->refused_count; }
 
-size_t Pool::some_refused(Random& random) const {
+size_t Pool::some_refused(Random& random) {
   const auto wear = [&](size_t i) { return state_->refused[i].hits / (1 + depth(i)); };
   size_t best = random.below(refused_count());
   for (uint64_t rivals = random.below(8); rivals > 0; --rivals) {
     const size_t other = random.below(refused_count());
     if (wear(other) < wear(best)) best = other;
   }
+  // An entry that only new blocks told apart is never hit again, and has to wear out too.
+  state_->refused[best].hits += random.one_in(4) ? 1 : 0;
   return best;
 }
 
@@ -146,9 +150,14 @@ std::string_view Pool::message(size_t index) const {
 
 uint32_t Pool::depth(size_t index) const { return state_->refused[index].depth; }
 
-void Pool::keep_reached(const Case& input) {
-  if (write(state_->reached[state_->reached_count % kReachedSlots], input)) ++state_->reached_count;
+void Pool::keep_reached(const Case& input, bool may_alter) {
+  const size_t place = state_->reached_count % kReachedSlots;
+  if (!write(state_->reached[place], input)) return;
+  state_->may_alter[place] = may_alter;
+  ++state_->reached_count;
 }
+
+bool Pool::may_alter(uint64_t index) const { return state_->may_alter[index % kReachedSlots]; }
 
 uint64_t Pool::reached_count() const { return state_->reached_count; }
 

@@ -30,13 +30,14 @@ class Pool {
                     Random& random);
   size_t refused_count() const;
   // Mostly one whose cause is rare and deep, since that has passed the most checks.
-  size_t some_refused(Random& random) const;
+  size_t some_refused(Random& random);
   bool refused(size_t index, Case& result) const;
   std::string_view message(size_t index) const;
   uint32_t depth(size_t index) const;
 
   // Accepted cases that reached new blocks, in order. Only the last kReachedSlots can be read.
-  void keep_reached(const Case& input);
+  void keep_reached(const Case& input, bool may_alter);
+  bool may_alter(uint64_t index) const;
   uint64_t reached_count() const;
   bool reached(uint64_t index, Case& result) const;
 

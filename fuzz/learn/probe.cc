@@ -1,7 +1,7 @@
 #include "fuzz/learn/probe.h"
 
 #include "fuzz/learn/hints.h"
-#include "fuzz/properties/compare.h"
+#include "fuzz/properties/trial.h"
 
 namespace opfuzz {
 
@@ -18,12 +18,15 @@ Reply probe(Trial& trial) {
     });
   };
   const auto differs = [&](const Call& other) {
-    return !other.returned() || compare(trial, other, plain, Relation::same_call).is_failed();
+    const auto is_same = [](const Result& a, const Result& b) {
+      return a.values.same_bytes(b.values);
+    };
+    return !other.returned() || !std::ranges::equal(other.results, plain.results, is_same);
   };
   // A stray write of the filler itself shows only against the other filler.
   const Call& refilled = trial.again(plain, !plain.poison, !plain.poison);
   if (writes_past_an_end(plain) || writes_past_an_end(refilled)) return {Outcome::overran};
-  if (!differs(refilled)) return clean;
+  if (!trial.op().traits.unspecified_values.empty() || !differs(refilled)) return clean;
   return {differs(trial.again(plain, !plain.poison, plain.poison)) ? Outcome::overran
                                                                    : Outcome::unwritten};
 }

@@ -16,6 +16,7 @@ constexpr size_t kStateBytes = 4096;
 constexpr size_t kProducedBytes = size_t{64} << 10;
 constexpr size_t kOwnBytes = kStateBytes + kProducedBytes + Pool::kBytes;
 constexpr uint64_t kCasesPerBreach = 16;
+constexpr size_t kChainedExamples = 8;
 constexpr int kProducerTries = 16;
 // An operator that gave no new block in so many cases gets only a little more guidance.
 constexpr uint64_t kPatientCases = 10'000;
@@ -149,6 +150,7 @@ Stock Supply::stock() const {
   return {.rules = rules_.size(),
           .chains = producers_.size(),
           .may_break_rules = !is_bound(),
+          .is_open = remembers && state_->opened_at > 0,
           .has_accepted = remembers && pool_.accepted_count() > 0,
           .has_refused = remembers && pool_.refused_count() > 0,
           .has_reached = remembers && steering_.guidance && pool_.reached_count() > 0,
@@ -193,7 +195,8 @@ bool Supply::recall(Plan plan, Random& random, Case& input) {
     const uint64_t kept = std::min<uint64_t>(pool_.reached_count(), Pool::kReachedSlots);
     const uint64_t age =
         random.below(1 + random.below(random.one_in(2) ? kept : std::min<uint64_t>(kept, 8)));
-    if (!pool_.reached(pool_.reached_count() - 1 - age, input) ||
+    const uint64_t index = pool_.reached_count() - 1 - age;
+    if (!pool_.may_alter(index) || !pool_.reached(index, input) ||
         (input.largest_tensor() > kCostlyElements && !random.one_in(8)))
       return false;
     hints = random.one_in(4) ? &no_hints : &code_hints_;
@@ -265,8 +268,13 @@ void Supply::learn(const Case& input, const Feedback& feedback, Random& random) 
   if (feedback.kind == Feedback::Kind::not_run || own.way == Way::off_rule) return;
   const bool accepted = feedback.kind == Feedback::Kind::accepted;
   state_->ledger.record(own, accepted);
-  if (accepted && feedback.new_blocks > 0) pool_.keep_reached(input);
-  if (own.way == Way::redressed) return;
+  // What a producer returned is valid only as it is, and its consumer trusts that.
+  const bool is_chained = own.way == Way::chain || (own.way == Way::seed && !producers_.empty());
+  if (accepted && feedback.new_blocks > 0) pool_.keep_reached(input, !is_chained);
+  if (accepted && state_->opened_at == 0 && !is_hollow(input)) state_->opened_at = state_->steps;
+  // A third party's operator needs an example for the lesson that looks for its missing checks.
+  const bool is_example = op_->traits.third_party && pool_.accepted_count() < kChainedExamples;
+  if (own.way == Way::redressed || (is_chained && !is_example)) return;
   if (!accepted && feedback.cheap) {
     // One message may stand for several checks, which only their blocks tell apart.
     const bool got_further =
@@ -276,7 +284,6 @@ void Supply::learn(const Case& input, const Feedback& feedback, Random& random) 
         feedback.message, depth_, random);
   } else if (accepted && !is_hollow(input) && (feedback.cheap || pool_.accepted_count() == 0)) {
     pool_.keep_accepted(feedback.niche, input);
-    if (state_->opened_at == 0 && pool_.accepted_count() > 0) state_->opened_at = state_->steps;
   }
 }
 

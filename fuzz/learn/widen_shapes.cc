@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "fuzz/learn/mismatch.h"
 #include "fuzz/learn/widen.h"
 
 namespace opfuzz {
@@ -20,11 +21,14 @@ class Census {
     if (own > 0 && std::ranges::count(values, own) == 0)
       values.insert(std::ranges::lower_bound(values, own), own);
     for (const int64_t value : values) {
-      const Reply reply = examiner.ask(ties.with(symbol, value));
+      const Sketch sketch = ties.with(symbol, value);
+      const Reply reply = examiner.ask(sketch);
       if (reply.is_refusal() && reply.cause == kTooLargeToAsk) break;
       tried_.push_back(value);
       // An overrun on arguments that match is a fault, and must stay within reach.
-      if (!reply.is_refusal()) allowed_.push_back(value);
+      const bool is_mismatch =
+          examiner.is_unchecked && reply.is_unsafe() && mismatch_in(sketch, examiner);
+      if (!reply.is_refusal() && !is_mismatch) allowed_.push_back(value);
     }
     const std::vector<size_t> cells = ties.cells_of(symbol);
     const bool may_be_negative = std::ranges::all_of(cells, [&](size_t c) {

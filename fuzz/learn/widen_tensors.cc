@@ -31,6 +31,18 @@ std::vector<Domain> safe_domains(const Tensor& tensor) {
   return {constant(0), constant(1), {{0, std::max(last, 1.0)}, boundaries}, {{}, permutation}};
 }
 
+// Zeros are safe as positions, but as factors they would hide what is read past an end.
+bool holds_data(const Sketch& example, size_t tensor, const Examiner& examiner) {
+  std::set<int64_t> values{100};
+  for (const Tensor& other : example.input.tensors)
+    values.insert(other.shape.begin(), other.shape.end());
+  return !is_inexact(example.input.tensors[tensor].dtype) &&
+         std::ranges::all_of(values, [&](int64_t value) {
+           return examiner.ask(with_domain(example, tensor, constant(static_cast<double>(value))))
+               .is_clean();
+         });
+}
+
 void set_range(Draft::TensorForm& form, const Range& range) {
   form.low = form.high = std::nullopt;
   if (std::isfinite(range.low)) form.low = End{.number = range.low, .is_open = range.low_is_open};
@@ -202,6 +214,10 @@ std::vector<DType> allowed_dtypes(const Draft& draft, const std::vector<size_t>&
 
 void choose_safe_values(Sketch& example, const Examiner& examiner) {
   for (size_t t = 0; t < example.input.tensors.size(); ++t) {
+    if (examiner.is_unchecked && holds_data(example, t, examiner)) {
+      example.domains[t] = Domain{{1, 4}};
+      continue;
+    }
     for (const Domain& domain : safe_domains(example.input.tensors[t])) {
       if (!examiner.ask(with_domain(example, t, domain)).is_clean()) continue;
       example.domains[t] = domain;
