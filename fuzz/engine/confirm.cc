@@ -66,7 +66,8 @@ std::optional<Account> observe(Examination& examination, Sighting sighting, cons
   const std::vector<std::string> fields = unpack(lane.message());
   const bool died_so =
       ending.symptom() == sighting.symptom && lane.last_variant() == sighting.variant;
-  if (fields.empty() || (ending.kind != Ending::Kind::finished && !died_so)) return std::nullopt;
+  if (fields.size() != 6 || (ending.kind != Ending::Kind::finished && !died_so))
+    return std::nullopt;
   return Account{fields[0],
                  died_so ? death_words(ending, lane.limits()) : fields[1],
                  {fields[2], fields[3], fields[4], ""},

@@ -86,6 +86,8 @@ std::string Tracker::dtype_flags(const Case& input, bool tries_others) {
 
 Finding read_summary(const std::string& summary, const Operator& op, Sighting& sighting) {
   const std::vector<std::string> fields = unpack(summary);
+  if (fields.size() < 8 || fields[6].size() != kDTypes.size())
+    throw InputError("a damaged summary");
   sighting = {static_cast<Symptom>(std::stoi(fields[1])),
               static_cast<uint8_t>(std::stoi(fields[2])),
               static_cast<uint16_t>(std::stoi(fields[3])), !fields[4].empty()};

@@ -25,7 +25,7 @@ std::optional<Finding> conclude(Examination& examination,
   Finding finding;
   try {
     finding = read_summary(*summary, examination.op, sighting);
-  } catch (const InputError&) {
+  } catch (const std::exception&) {
     return std::nullopt;  // the operator wrote over the case while it was being shrunk
   }
   return confirm(examination, sighting, finding) ? std::optional(std::move(finding)) : std::nullopt;

@@ -34,11 +34,14 @@ Tutor::Tutor(Supply& supply, Schooling schooling, uint64_t quota)
   if (!op.traits.third_party) due_at_ = std::min(kCasesPerLesson, quota / 2);
 }
 
-bool Tutor::screens(const Case& input) const {
-  if (schooling_ == Schooling::none || !supply_->op().traits.third_party) return false;
-  if (supply_->is_unchecked()) return !supply_->is_bound() || is_hollow(input);
-  return lessons_ == 0 && deaths_ < kMostScreenedDeaths &&
+bool Tutor::is_warming_up() const {
+  return schooling_ != Schooling::none && supply_->op().traits.third_party && lessons_ == 0 &&
+         deaths_ < kMostScreenedDeaths &&
          supply_->steps() < std::min(kMostScreenedCases, quota_ / 2);
+}
+
+bool Tutor::screens(const Case& input) const {
+  return is_warming_up() || (supply_->is_unchecked() && (!supply_->is_bound() || is_hollow(input)));
 }
 
 bool Tutor::is_due() const {
@@ -79,7 +82,7 @@ std::optional<Case> Tutor::teach(Examination& examination, std::vector<std::stri
     const std::vector<std::string> seen = words_seen(*supply_);
     words.insert(words.begin(), seen.begin(), seen.end());
     Lesson lesson(op, probe, words, supply_->is_unchecked());
-    const std::vector<Case> examples = choose_examples(*supply_, op.traits.third_party ? 3 : 1);
+    const std::vector<Case> examples = choose_examples(*supply_, op.traits.third_party ? 6 : 1);
     std::optional<Case> mismatch;
     std::vector<std::shared_ptr<const Rule>> rules;
     try {
@@ -102,8 +105,9 @@ std::optional<Case> Tutor::teach(Examination& examination, std::vector<std::stri
   // A child that a probe has damaged may answer anything, or nothing.
   try {
     const auto message = Prober::run(examination, supply_->scope().device, false, procedure);
-    const std::vector<std::string> fields = unpack(message.value_or(pack({"", ""})));
-    if (!fields.at(1).empty()) {
+    const std::vector<std::string> fields = unpack(message.value_or(""));
+    if (fields.size() != 2) return std::nullopt;
+    if (!fields[1].empty()) {
       for (auto& rule : read_rules_for(op, fields[1], "a learned rule")) {
         const auto is_same = [&](const auto& old) { return old->lines() == rule->lines(); };
         if (std::ranges::none_of(supply_->learned(), is_same))

@@ -19,9 +19,11 @@ class Tutor {
   // `quota` is the number of cases that the strand will run.
   Tutor(Supply& supply, Schooling schooling, uint64_t quota);
 
-  // Until it is known whether a third party's operator checks its arguments, an overrun says
-  // nothing, and is not reported. Nor is it for one that does not, if it has no rule or if a
-  // tensor is empty, which makes ties fail that hold for all other sizes.
+  // Until it is known whether a third party's operator checks its arguments, a case that it
+  // accepts may well be invalid, and is not judged.
+  bool is_warming_up() const;
+  // Whether an overrun on `input` says nothing. For an operator that checks nothing, that stays so
+  // if it has no rule, or if a tensor is empty, which makes ties fail that hold for other sizes.
   bool screens(const Case& input) const;
   void count_death() { ++deaths_; }
 

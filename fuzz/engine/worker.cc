@@ -8,7 +8,9 @@ namespace opfuzz {
 namespace {
 
 constexpr std::string_view kNothingProduced = "the operator that its inputs come from gave none";
-// Reading the constants off a trace takes about as long as a few dozen cases.
+constexpr std::string_view kWarmingUp =
+    "it was not yet known whether the operator checks its arguments";
+// Reading the constants off a trace takes about as long as ten cases.
 constexpr uint64_t kCasesPerHintRefresh = 200;
 
 Origin origin_of(const Supply& supply) {
@@ -114,6 +116,12 @@ Feedback Worker::step(Source& source, std::span<const uint8_t> choices, Random& 
   if (progress_.is_screening && probe(trial).is_unsafe()) {
     progress_.is_checking = false;
     tally.count_skip(properties_, kScreened);
+  } else if (source.tutors[0].is_warming_up() && trial.plain().returned()) {
+    progress_.is_checking = false;
+    PropertyVerdicts verdicts;
+    verdicts.fill(skipped(kWarmingUp));
+    tally.count(trial, verdicts, properties_);
+    feedback = Feedback::of(trial);
   } else {
     judge(trial, number);
     feedback = Feedback::of(trial);

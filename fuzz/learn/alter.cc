@@ -124,15 +124,18 @@ class Editor {
     }
     const int64_t base =
         random_.one_in(2) ? own_number() : std::clamp<int64_t>(old, 0, kMostElements);
-    switch (random_.below(10)) {
-      case 0: return 2 * base;
-      case 1: return std::max<int64_t>(base / 2, 1);
-      case 2: return base + 1;
-      case 3: return std::max<int64_t>(base - 1, 1);
-      case 4: return base * own_number();
-      case 5: return base * between(2, 4);
-      case 6: return int64_t{1} << between(2, 7);
-      case 7: return between(1, 5);
+    switch (random_.below(14)) {
+      case 0:
+      case 1: return 2 * base;
+      case 2:
+      case 3: return std::max<int64_t>(base / 2, 1);
+      case 4: return base + 1;
+      case 5: return std::max<int64_t>(base - 1, 1);
+      case 6: return base * own_number();
+      case 7: return base * between(3, 4);
+      case 8: return int64_t{1} << between(2, 7);
+      case 9:
+      case 10: return between(1, 2);
       default: return own_number();
     }
   }
@@ -350,15 +353,22 @@ class Editor {
 
   void edit_tensor(size_t t) {
     Tensor& tensor = input_.tensors[t];
-    const uint64_t way = random_.below(hints_.dtypes.empty() ? 12 : 24);
-    if (way >= 11) return edit_dtype(t);
-    if (way >= 9) {
+    enum class Side : uint8_t { size, rank, shape, values, dtype };
+    auto choice = static_cast<uint8_t>(random_.next());
+    const auto side = Choices({&choice, 1})
+                          .weighted<Side>({{Side::size, tensor.shape.empty() ? 0U : 6U},
+                                           {Side::rank, hints_.is_about_rank ? 6U : 1U},
+                                           {Side::shape, 2},
+                                           {Side::values, 2},
+                                           {Side::dtype, hints_.dtypes.empty() ? 1U : 14U}});
+    if (side == Side::dtype) return edit_dtype(t);
+    if (side == Side::size) return edit_size(t);
+    if (side == Side::values) {
       tensor = reshaped(tensor, tensor.shape);
       return fill_domain(tensor, some_domain(tensor), Style::tame, random_.next());
     }
-    if (way >= 5 && !tensor.shape.empty()) return edit_size(t);
     const Dims old = tensor.shape;
-    const Dims shape = way >= 3 ? borrowed_shape() : with_another_rank(old);
+    const Dims shape = side == Side::shape ? borrowed_shape() : with_another_rank(old);
     const bool together = random_.one_in(3);
     for (Tensor& other : input_.tensors) {
       if (&other == &tensor || (together && other.shape == old)) set_shape(other, shape);

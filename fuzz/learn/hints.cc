@@ -48,6 +48,9 @@ constexpr auto kNumberWords = std::to_array<std::pair<std::string_view, int64_t>
                                                                                    {"three", 3},
                                                                                    {"four", 4}});
 
+constexpr auto kRankWords = std::to_array<std::string_view>(
+    {"dim", "rank", "D ", "-D", "-d ", "2D", "3D", "4D", "matri", "vector", "be [", "shape ["});
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_letter(char c) { return is_capital(c) || (c >= 'a' && c <= 'z') || c == '_'; }
@@ -96,6 +99,9 @@ class Reader {
       }
     }
     if (!quoted_.empty()) hints_.words = std::move(quoted_);
+    hints_.is_about_rank = std::ranges::any_of(kRankWords, [&](std::string_view word) {
+      return text_.find(word) != std::string_view::npos;
+    });
     return std::move(hints_);
   }
 

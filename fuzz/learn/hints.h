@@ -12,6 +12,7 @@ struct Hints {
   std::vector<DType> dtypes;
   std::vector<std::string> words;  // quoted ones, if there are any
   std::vector<size_t> parameters;  // those that it names
+  bool is_about_rank = false;
 };
 
 Hints read_hints(std::string_view message, const Signature& signature);

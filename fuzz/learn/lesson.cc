@@ -103,16 +103,16 @@ Lesson::Lesson(const Description& op, const Probe& probe, std::vector<std::strin
 
 std::optional<Case> Lesson::look_for_missing_check(const Case& example) {
   const Examiner examiner{op_.signature, probe_, true};
-  if (!examiner.ask(Sketch(example)).is_clean()) return std::nullopt;
-  std::optional<Case> found = find_mismatch(prepared(example, examiner), examiner);
+  const std::optional<Sketch> sketch = prepared(example, examiner);
+  std::optional<Case> found = sketch ? find_mismatch(*sketch, examiner) : std::nullopt;
   is_unchecked_ = is_unchecked_ || found.has_value();
   return found;
 }
 
 std::shared_ptr<const Rule> Lesson::generalise(const Case& example) const {
   const Examiner examiner{op_.signature, probe_, is_unchecked_};
-  if (!examiner.ask(Sketch(example)).is_clean()) return nullptr;
-  std::optional<Ties> ties = find_ties(prepared(example, examiner), examiner);
+  const std::optional<Sketch> sketch = prepared(example, examiner);
+  std::optional<Ties> ties = sketch ? find_ties(*sketch, examiner) : std::nullopt;
   if (!ties) return nullptr;
   Draft draft{std::move(*ties), {}, {}, {}, {}};
   draft.tensors.resize(draft.ties.example.input.tensors.size());

@@ -11,6 +11,7 @@ namespace {
 
 // A multiple of every vector width.
 constexpr int64_t kWholeVectors = 16;
+constexpr int64_t kLargeTensor = 1024;
 
 Sketch grown(Sketch sketch, Cell cell, int64_t factor) {
   sketch.set(cell, std::max<int64_t>(sketch.get(cell), 1) * factor);
@@ -65,22 +66,25 @@ class Diagnosis {
   }
 
   // A fault in a loop's tail goes away on whole vectors, and a mismatch does not.
-  bool shows_on_whole_vectors() const {
+  bool shows_on_whole_vectors(Cell small, Cell other) const {
     Sketch scaled = broken_;
     for (const Cell cell : cells_) {
-      if (cell.kind == Cell::Kind::size &&
-          cell.place + 1 == broken_.input.tensors[cell.owner].shape.size())
+      const bool is_last = cell.kind == Cell::Kind::size &&
+                           cell.place + 1 == broken_.input.tensors[cell.owner].shape.size();
+      if (is_last || cell == small || cell == other)
         scaled.set(cell, broken_.get(cell) * kWholeVectors);
     }
-    return !scaled.build() || examiner_.ask(scaled).is_unsafe();
+    return (!scaled.build() && broken_.input.largest_tensor() > kLargeTensor) ||
+           examiner_.ask(scaled).is_unsafe();
   }
 
   std::optional<std::string> size_words(Cell small, const Sketch& cured, int64_t factor) const {
     const auto other = std::ranges::find_if(cells_, [&](Cell cell) {
       return name_of(cell) != name_of(small) &&
-             examiner_.ask(grown(cured, cell, 2 * factor)).is_unsafe();
+             examiner_.ask(grown(cured, cell, 2 * factor)).is_unsafe() &&
+             shows_on_whole_vectors(small, cell);
     });
-    if (other == cells_.end() || !shows_on_whole_vectors()) return std::nullopt;
+    if (other == cells_.end()) return std::nullopt;
     return cat(name_of(small), " is too small for ", name_of(*other));
   }
 

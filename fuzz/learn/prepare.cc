@@ -6,6 +6,14 @@
 namespace opfuzz {
 namespace {
 
+// A product with a zero or a NaN does not show what it read past an end.
+bool hides_an_overrun(Sketch example, const Examiner& examiner) {
+  for (size_t t = 0; t < example.domains.size(); ++t) {
+    if (is_inexact(example.input.tensors[t].dtype)) example.domains[t] = Domain{kFractions};
+  }
+  return examiner.is_unchecked && examiner.ask(example).is_unsafe();
+}
+
 // Every operator has its float32 kernel, and no value of the safe domains is lost in it.
 void prefer_float32(Sketch& example, const Examiner& examiner) {
   if (example.input.tensors.empty() || example.input.tensors[0].dtype == DType::float32) return;
@@ -77,8 +85,9 @@ void drop_idle_dimensions(Sketch& example, const Examiner& examiner) {
 
 }  // namespace
 
-Sketch prepared(const Case& input, const Examiner& examiner) {
+std::optional<Sketch> prepared(const Case& input, const Examiner& examiner) {
   Sketch example(input);
+  if (!examiner.ask(example).is_clean() || hides_an_overrun(example, examiner)) return std::nullopt;
   prefer_float32(example, examiner);
   add_optional_tensors(example, examiner);
   choose_safe_values(example, examiner);

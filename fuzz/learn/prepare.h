@@ -5,7 +5,8 @@
 
 namespace opfuzz {
 
-// It has its optional tensors and a batch dimension, safe values, and no room to spare.
-Sketch prepared(const Case& input, const Examiner& examiner);
+// It has its optional tensors and a batch dimension, safe values, and no room to spare. Nothing, if
+// the case was clean only by chance.
+std::optional<Sketch> prepared(const Case& input, const Examiner& examiner);
 
 }  // namespace opfuzz

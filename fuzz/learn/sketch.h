@@ -17,6 +17,8 @@ struct Cell {
   Kind kind;
   size_t owner;
   size_t place = 0;
+
+  bool operator==(const Cell&) const = default;
 };
 
 struct Sketch {

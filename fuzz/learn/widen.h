@@ -5,6 +5,9 @@
 
 namespace opfuzz {
 
+// The values that the fewest operators mind.
+inline constexpr Range kFractions{0.25, 0.75};
+
 // Gives each tensor values that stay valid when its shape changes.
 void choose_safe_values(Sketch& example, const Examiner& examiner);
 

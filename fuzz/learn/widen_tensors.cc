@@ -10,7 +10,6 @@ namespace opfuzz {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr Range kFractions{0.25, 0.75};
 
 Domain constant(double value) { return {{value, value}}; }
 

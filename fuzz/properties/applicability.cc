@@ -64,6 +64,12 @@ std::string_view overload_obstacle(const Variant& variant, const Case& input) {
 
 }  // namespace
 
+bool takes_ready_memory(const Variant& variant) {
+  return std::ranges::any_of(variant.slots, [](const Slot& slot) {
+    return slot.source == Slot::Source::destination && !slot.keyword_only;
+  });
+}
+
 std::string_view obstacle_to(const Variant& variant, const Operator& op, const Call& plain) {
   if (variant.form == op.variants[0].form) return {};
   if (variant.form == Form::overload) return overload_obstacle(variant, *plain.input);
@@ -71,6 +77,10 @@ std::string_view obstacle_to(const Variant& variant, const Operator& op, const C
                           [](const Result& r) { return r.kind != Result::Kind::tensor; })) {
     return "a result is not a dense tensor";
   }
+  const Destination& destination = plain.input->destination;
+  if (takes_ready_memory(variant) &&
+      (destination.kind == Destination::Kind::empty || destination.dtype))
+    return "a positional out must have the result's shape and dtype";
   return variant.form == Form::inplace ? inplace_obstacle(variant, op, plain) : "";
 }
 

@@ -5,6 +5,9 @@
 
 namespace opfuzz {
 
+// Whether it writes to a positional argument. Only `out=` by keyword promises to resize and cast.
+bool takes_ready_memory(const Variant& variant);
+
 // Why the variant's result would not be comparable with the plain call's; empty if it would be.
 std::string_view obstacle_to(const Variant& variant, const Operator& op, const Call& plain);
 

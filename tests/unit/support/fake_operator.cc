@@ -18,7 +18,8 @@ Description describe(size_t tensors, const Traits& traits, const std::vector<For
     variant.index = op.variants.size();
     for (size_t p = 0; p < tensors; ++p) variant.slots.push_back({.parameter = p});
     if (form == Form::inplace) variant.written = {0};
-    if (form == Form::out) variant.slots.push_back({.source = Slot::Source::destination});
+    if (form == Form::out)
+      variant.slots.push_back({.source = Slot::Source::destination, .keyword_only = true});
     op.variants.push_back(std::move(variant));
   }
   return op;
