@@ -29,7 +29,8 @@ constexpr int kMostLessonTimeouts = 2;
 Tutor::Tutor(Supply& supply, Schooling schooling, uint64_t quota)
     : supply_(&supply), schooling_(schooling), quota_(quota) {
   const Operator& op = supply.op();
-  if (op.inputs.binding || (schooling == Schooling::third_party && !op.traits.third_party))
+  if (op.inputs.binding || op.signature.empty() ||
+      (schooling == Schooling::third_party && !op.traits.third_party))
     schooling_ = Schooling::none;
   if (!op.traits.third_party) due_at_ = std::min(kCasesPerLesson, quota / 2);
 }
@@ -53,7 +54,8 @@ bool Tutor::is_due() const {
                      deaths_ < kMostScreenedDeaths / 2))
     return false;
   if (lessons_ == 0 && is_third_party) return true;
-  if (supply_->is_unchecked()) return !supply_->is_bound();
+  if (supply_->is_unchecked() || !supply_->producers().empty())
+    return supply_->is_unchecked() && !supply_->is_bound();
   if (supply_->given_acceptance() >= kGoodAcceptance || supply_->learned().size() >= kMostRules)
     return false;
   return supply_->ledger().acceptance({Way::types}) < kGoodAcceptance ||
@@ -90,9 +92,7 @@ std::optional<Case> Tutor::teach(Examination& examination, std::vector<std::stri
         if (looks_for_check && !mismatch) mismatch = lesson.look_for_missing_check(example);
       }
       // What a producer returned is valid, which is more than a rule could say.
-      const bool is_chained =
-          !supply_->producers().empty() &&
-          (mismatch || supply_->is_unchecked() || supply_->given_acceptance() >= kGoodAcceptance);
+      const bool is_chained = !supply_->producers().empty();
       for (const Case& example : examples) {
         if (is_chained || !rules.empty()) break;
         if (auto rule = lesson.generalise(example)) rules.push_back(std::move(rule));

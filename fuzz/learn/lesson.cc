@@ -92,7 +92,7 @@ std::shared_ptr<const Rule> best_rule(Draft draft, const Description& op, const 
     }
   } catch (const NoMoreProbes&) {  // NOLINT(bugprone-empty-catch): the best so far will do
   }
-  return best.accepted >= kWorthKeeping ? best.rule : nullptr;
+  return best.accepted >= kWorthKeeping && !best.rule->lines().empty() ? best.rule : nullptr;
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ void add_batch_dimension(Sketch& example, const Examiner& examiner) {
 
 // An operator that checks nothing takes dimensions that it never looks at.
 void drop_idle_dimensions(Sketch& example, const Examiner& examiner) {
-  const int64_t results = examiner.ask(example).result_elements;
+  const uint64_t results = examiner.ask(example).results;
   for (size_t t = 0; t < example.input.tensors.size(); ++t) {
     for (size_t d = 0;
          d < example.input.tensors[t].shape.size() && example.input.tensors[t].shape.size() > 1;) {
@@ -74,7 +74,7 @@ void drop_idle_dimensions(Sketch& example, const Examiner& examiner) {
       Dims& shape = other.input.tensors[t].shape;
       shape.erase(shape.begin() + static_cast<ptrdiff_t>(d));
       const Reply reply = examiner.ask(other);
-      if (reply.is_clean() && reply.result_elements == results) {
+      if (reply.is_clean() && reply.results == results) {
         example = std::move(other);
       } else {
         ++d;

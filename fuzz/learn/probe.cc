@@ -2,6 +2,7 @@
 
 #include "fuzz/learn/hints.h"
 #include "fuzz/properties/trial.h"
+#include "generators/random.h"
 
 namespace opfuzz {
 
@@ -9,8 +10,12 @@ Reply probe(Trial& trial) {
   const Call& plain = trial.plain();
   if (!plain.returned()) return {Outcome::refused, cause_of(plain.message)};
   Reply clean{Outcome::clean};
-  for (const Result& result : plain.results) clean.result_elements += result.values.count();
   if (!trial.op().traits.third_party) return clean;
+  for (const Result& result : plain.results) {
+    const Bytes& bytes = result.values.bytes;
+    clean.results =
+        mix(clean.results, hash_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+  }
 
   const auto writes_past_an_end = [](const Call& call) {
     return std::ranges::any_of(call.operands, [](const Operand& operand) {

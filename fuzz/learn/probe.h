@@ -19,8 +19,8 @@ enum class Outcome : uint8_t {
 
 struct Reply {
   Outcome outcome = Outcome::died;
-  uint32_t cause = 0;  // of a refusal
-  int64_t result_elements = 0;
+  uint32_t cause = 0;    // of a refusal
+  uint64_t results = 0;  // a hash of a third party's clean ones
 
   bool is_clean() const { return outcome == Outcome::clean; }
   bool is_refusal() const { return outcome == Outcome::refused; }

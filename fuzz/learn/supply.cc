@@ -111,6 +111,8 @@ std::optional<uint64_t> Supply::opened_at() const {
 }
 
 bool Supply::is_bound() const {
+  // A third party's backward operator is called by autograd alone, and seldom checks anything.
+  if (op_->traits.third_party && !producers_.empty()) return true;
   return (op_->inputs.binding || is_unchecked_) && (!rules_.empty() || !producers_.empty());
 }
 

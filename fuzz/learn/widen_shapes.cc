@@ -35,7 +35,10 @@ class Census {
       return ties.cells[c].kind == Cell::Kind::integer && ties.terms[c].slack != symbol;
     });
     for (int64_t value = 0; value >= (may_be_negative ? -3 : 0); --value) {
-      if (value != own && !examiner.allows(ties.with(symbol, value))) continue;
+      const bool is_allowed = value == own || examiner.allows(ties.with(symbol, value));
+      // Below a gap at 0 lie numbers that only pass for want of a check.
+      if (!is_allowed && value <= own) break;
+      if (!is_allowed) continue;
       allowed_.insert(allowed_.begin(), value);
     }
     if (allowed_.empty() || own < allowed_.front()) allowed_.insert(allowed_.begin(), own);
@@ -149,7 +152,7 @@ void widen_ranks(Draft& draft, const Examiner& examiner) {
           const Reply reply = examiner.ask(other);
           // An operator that checks nothing also takes dimensions that it never looks at.
           return examiner.allows(reply) &&
-                 (!examiner.is_unchecked || reply.result_elements != usual.result_elements);
+                 (!examiner.is_unchecked || reply.results != usual.results);
         });
     if (length.is_single()) continue;
     draft.batches.push_back({symbols, length});

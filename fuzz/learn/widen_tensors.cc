@@ -138,45 +138,43 @@ class IndexRange {
   std::vector<std::vector<size_t>> bounds_;  // cells, and pairs of them
 };
 
-// The ends of the range must be allowed, and so must its special and ordinary values. A float can
-// stand for a position too, so it is tried on the least sizes as well.
-bool allows_domain(const Sketch& usual, const Sketch& least, size_t tensor, const Domain& domain,
+// The ends of the range must be allowed, and so must its special and ordinary values.
+bool allows_domain(const Sketch& example, size_t tensor, const Domain& domain,
                    const Examiner& examiner) {
   const Range& range = domain.range;
-  std::vector<Domain> parts;
-  if (domain.structure == Structure::none) {
-    if (!range.low_is_open) parts.push_back(constant(std::max(range.low, -1000.0)));
-    if (!range.high_is_open) parts.push_back(constant(std::min(range.high, 1000.0)));
-    if (range.low < 0) parts.push_back(constant(0));
-  }
-  const auto allows_part = [&](const Domain& part) {
-    return examiner.allows(with_domain(usual, tensor, part)) &&
-           examiner.allows(with_domain(least, tensor, part));
+  std::set<double> values{0};
+  if (!range.low_is_open) values.insert(std::max(range.low, -1000.0));
+  if (!range.high_is_open) values.insert(std::min(range.high, 1000.0));
+  const auto allows_value = [&](double value) {
+    return value < range.low || (value == range.low && range.low_is_open) ||
+           examiner.allows(with_domain(example, tensor, constant(value)));
   };
-  Sketch nan = usual;
+  Sketch nan = example;
   nan.domains[tensor].reset();
   nan.input.tensors[tensor].pattern.clear();
-  nan.input.tensors[tensor].step = 0;
   nan.input.tensors[tensor].append(std::numeric_limits<double>::quiet_NaN());
-  return std::ranges::all_of(parts, allows_part) && (domain != Domain() || examiner.allows(nan)) &&
-         std::ranges::all_of(std::array{Style::tame, Style::kinks, Style::special},
-                             [&](Style style) {
-                               Sketch other = usual;
-                               if (auto built = with_domain(usual, tensor, domain).build(style)) {
-                                 other.input.tensors[tensor] = built->tensors[tensor];
-                                 other.domains[tensor].reset();
-                               }
-                               return examiner.allows(other);
-                             });
+  const auto allows_style = [&](Style style) {
+    Sketch other = example;
+    if (auto built = with_domain(example, tensor, domain).build(style)) {
+      other.input.tensors[tensor] = built->tensors[tensor];
+      other.domains[tensor].reset();
+    }
+    return examiner.allows(other);
+  };
+  return (domain.structure != Structure::none || std::ranges::all_of(values, allows_value)) &&
+         (domain != Domain() || examiner.allows(nan)) &&
+         std::ranges::all_of(std::array{Style::tame, Style::kinks, Style::special}, allows_style);
 }
 
-Sketch with_least_sizes(const Draft& draft, const Examiner& examiner) {
-  Ties least = draft.ties;
-  for (size_t symbol = 0; symbol < least.values.size(); ++symbol) {
-    if (least.values[symbol] > 1 && draft.symbols[symbol].low <= 1)
-      least.try_value(examiner, symbol, 1);
+// Floats can stand for positions too. Then a 1 runs off the end of some tensor of size 1.
+bool holds_positions(const Ties& ties, size_t tensor, const Examiner& examiner) {
+  for (size_t symbol = 0; symbol < ties.values.size() && examiner.is_unchecked; ++symbol) {
+    const Sketch least = ties.with(symbol, 1);
+    if (examiner.ask(with_domain(least, tensor, constant(1))).is_unsafe() &&
+        examiner.ask(with_domain(least, tensor, constant(0))).is_clean())
+      return true;
   }
-  return least.example;
+  return false;
 }
 
 Sketch with_dtypes(Sketch sketch, const std::vector<size_t>& tensors, DType dtype) {
@@ -241,7 +239,6 @@ void widen_values(Draft& draft, const Examiner& examiner) {
                                                    {{0, 1, true, true}}});
   const Ties& ties = draft.ties;
   const Ties distinct = with_distinct_values(ties, examiner);
-  const Sketch least = with_least_sizes(draft, examiner);
   for (size_t t = 0; t < draft.tensors.size(); ++t) {
     Draft::TensorForm& form = draft.tensors[t];
     const Tensor& tensor = ties.example.input.tensors[t];
@@ -250,12 +247,14 @@ void widen_values(Draft& draft, const Examiner& examiner) {
       IndexRange(ties, distinct, t, examiner).widen(as_integer(domain.range.low), form);
       continue;
     }
+    const bool is_position = is_inexact(tensor.dtype) && holds_positions(ties, t, examiner);
     const auto* wider = std::ranges::find_if(wide_domains, [&](const Domain& other) {
       // Only a tensor whose rows end in four numbers can hold boxes.
-      const bool fits =
-          other.structure == Structure::none || (!tensor.shape.empty() && tensor.shape.back() >= 4);
+      const bool fits = other.structure == Structure::boxes
+                            ? !tensor.shape.empty() && tensor.shape.back() >= 4
+                            : !is_position || other.range.high_is_open;
       return fits && (is_inexact(tensor.dtype) || other == Domain()) &&
-             allows_domain(ties.example, least, t, other, examiner);
+             allows_domain(ties.example, t, other, examiner);
     });
     if (wider != wide_domains.end()) domain = *wider;
     form.structure = domain.structure;
