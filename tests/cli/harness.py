@@ -13,6 +13,8 @@ BUILD = Path(os.environ.get("OPFUZZ_BUILD", ROOT / "build" / "conda"))
 BINARY = BUILD / "opfuzz"
 FAULTY = BUILD / "libplanted.so"
 TWIN = BUILD / "libplanted_twin.so"
+ENGINE = BUILD / "libengine.so"
+ENGINE_TWIN = BUILD / "libengine_twin.so"
 
 # Only there to end a test that would otherwise never end.
 PATIENCE_SECONDS = 600
@@ -42,6 +44,15 @@ class Outcome:
     @property
     def rows(self):
         return {row["name"]: row for row in self.report["operators"]}
+
+    @property
+    def counts(self):
+        """The rows without their measurements, which no seed fixes."""
+        measured = {"cpu_seconds": None, "peak_mib": None}
+        return {name: row | measured for name, row in self.rows.items()}
+
+    def acceptance(self, operator):
+        return self.rows[operator]["accepted"] / self.rows[operator]["tried"]
 
     def findings_of(self, operator):
         return [finding for finding in self.findings if finding["operator"] == operator]
@@ -79,6 +90,12 @@ def check_repros(*outcomes):
         verdict, name, *why = line.split(" ", 2)
         verdicts[name.rstrip(":")] = " ".join([verdict, *why])
     return verdicts
+
+
+def contents(folder):
+    """The bytes of each file below `folder`, by its path from there."""
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
 def seeded(cases, seed=1):

@@ -6,10 +6,6 @@ from harness import planted
 OPERATORS = ["leaky", "negate", "halve", "accumulate", "first", "twice_wrong"]
 
 
-def counts(run):
-    return {name: {**row, "cpu_seconds": None} for name, row in run.rows.items()}
-
-
 @pytest.mark.parametrize("engine", ["random", "rapidcheck", "libfuzzer"])
 def test_an_engine_finds_a_wrong_result_and_a_crash(opfuzz, engine):
     run = opfuzz("run", "negate", "first", "--engine", engine, *planted(3000))
@@ -26,14 +22,14 @@ def test_one_seed_gives_the_same_findings_for_any_number_of_jobs(opfuzz):
     one, two = (opfuzz("run", *OPERATORS, "--jobs", jobs, *planted()) for jobs in (1, 2))
     assert len(one.findings) >= len(OPERATORS)
     assert one.findings == two.findings
-    assert counts(one) == counts(two)
+    assert one.counts == two.counts
     for finding in one.findings:
         assert one.read(finding, "case") == two.read(finding, "case")
 
 
 def test_another_seed_tries_other_cases_and_names_the_faults_alike(opfuzz):
     one, two = (opfuzz("run", *OPERATORS, *planted(1500, seed)) for seed in (1, 2))
-    assert counts(one) != counts(two)
+    assert one.counts != two.counts
     assert one.ids == two.ids
 
 

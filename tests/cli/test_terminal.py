@@ -5,10 +5,11 @@ import pty
 import signal
 import subprocess
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
 
 import pytest
-from harness import BINARY, FAULTY, PATIENCE_SECONDS, Outcome, planted
+from harness import BINARY, ENGINE_TWIN, FAULTY, PATIENCE_SECONDS, Outcome, planted, seeded
 
 
 @contextmanager
@@ -44,6 +45,12 @@ def living_members(group):
     return members
 
 
+def section(run, heading):
+    """The rows of the summary under a heading."""
+    (text,) = (text for text in run.stdout.split("\n\n") if text.startswith(heading))
+    return [line.strip() for line in text.splitlines()[1:]]
+
+
 def test_a_finding_reads_like_a_bug_report(opfuzz):
     run = opfuzz("run", "leaky", *planted())
     title, *rest = (" ".join(line.split()) for line in run.stdout.splitlines() if line)
@@ -59,6 +66,25 @@ def test_the_summary_says_what_was_rejected_and_skipped_and_why(opfuzz):
     assert "planted::leaky: expected a float32 tensor" in summary
     assert "broadcast: the operator takes fewer than two tensors" in summary
     assert "so were not checked:\n  planted::refuse_all: no tensor will do" in summary
+
+
+def test_the_summary_agrees_with_the_report(opfuzz):
+    operators = ["reshape_and_cache", "segment_pool", "window_max"]
+    run = opfuzz("run", *operators, "--disable", "learning", "--load", ENGINE_TWIN, *seeded(200))
+    closed = section(run, "Operators that accepted no case")
+    assert len(closed) == sum(row["accepted"] == 0 for row in run.rows.values()) > 0
+    for line in closed:
+        name, refusal = line.removesuffix("...").split(": ", 1)
+        refusals = run.rows[name]["refusals"]
+        assert max(refusals, key=refusals.get).startswith(refusal)
+
+    skips = Counter()
+    for row in run.rows.values():
+        for name, verdicts in row["properties"].items():
+            skips.update({f"{name}: {why}": count for why, count in verdicts["skipped"].items()})
+    shown = [line.split("  ", 1) for line in section(run, "Skipped checks")]
+    assert {why: int(count) for count, why in shown} == skips
+    assert [int(count) for count, _ in shown] == sorted(skips.values(), reverse=True)
 
 
 @pytest.mark.usefixtures("opfuzz")

@@ -220,6 +220,15 @@ Tensor& halve_twice_wrong_out(const Tensor& self, Tensor& out) {
   return deliver(out, is_faulty() ? dense_copy(floats(self)) : halve(self));
 }
 
+// Variants that only a rule file reveals. Each is wrong only next to `triple`.
+Tensor times(const Tensor& self, float factor) {
+  return map(self, [=](float x) { return factor * x; });
+}
+Tensor triple(const Tensor& self) { return times(self, 3); }
+Tensor thrice(const Tensor& self) { return times(self, is_faulty() ? 4 : 3); }
+void triple_here(Tensor& self) { overwrite(self, thrice(self)); }
+void triple_into(Tensor& result, const Tensor& self) { overwrite(result, thrice(self)); }
+
 Tensor refuse_all(const Tensor& /*self*/) { TORCH_CHECK(false, "no tensor will do"); }
 
 }  // namespace
@@ -253,6 +262,10 @@ TORCH_LIBRARY(planted, m) {
   define("reserve(int count) -> int", reserve);
   define("twice_wrong(Tensor self) -> Tensor", halve);
   define("twice_wrong.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)", halve_twice_wrong_out);
+  define("triple(Tensor self) -> Tensor", triple);
+  define("thrice(Tensor self) -> Tensor", thrice);
+  define("triple_here(Tensor(a!) self) -> ()", triple_here);
+  define("triple_into(Tensor(a!) result, Tensor self) -> ()", triple_into);
   define("refuse_all(Tensor self) -> Tensor", refuse_all);
 }
 
