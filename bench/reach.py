@@ -1,7 +1,8 @@
 """How much of ATen one or more runs reached, and why they did not reach the rest.
 
-A base name (`add_` counts as `add`) is reached if one of its overloads accepted a case and had it
-checked. Acceptance is the mean, over the overloads that were reached, of accepted over tried.
+A base name (`add_` counts as `add`) is reached if one of its overloads accepted a case with no empty
+tensor, and had a case checked. Acceptance is the mean, over the overloads that were reached, of
+accepted over tried.
 
 An OpInfo entry is dense if, on the CPU, it turns a sample of strided tensors into strided tensors
 or numbers. It stands for the ATen base names among its name, its `aten_name` and its aliases. One
@@ -35,12 +36,13 @@ class Counts:
     tried: int = 0
     accepted: int = 0
     checked: int = 0
+    opened: bool = False
     refusals: Counter[str] = field(default_factory=Counter)
     remark: str = ""
 
     @property
     def reached(self) -> bool:
-        return self.accepted > 0 and self.checked > 0
+        return self.opened and self.checked > 0
 
 
 def base_name(name: str) -> str:
@@ -59,6 +61,7 @@ def read_reports(paths: list[Path]) -> dict[str, Counts]:
             counts.tried += row["tried"]
             counts.accepted += row["accepted"]
             counts.checked += row["checked"]
+            counts.opened |= "opened_at" in row
             counts.refusals.update(row["refusals"])
             if "stopped" in row:
                 counts.remark = f"stopped: {row['stopped']}"
@@ -69,12 +72,14 @@ def read_reports(paths: list[Path]) -> dict[str, Counts]:
 
 def reason(overloads: list[Counts]) -> str:
     """Why none of the overloads of one base name was reached."""
-    if any(counts.accepted > 0 for counts in overloads):
+    if any(counts.opened for counts in overloads):
         return "accepted cases, but no property could check them"
+    if any(counts.accepted > 0 for counts in overloads):
+        return "accepted only cases with an empty tensor"
     refusals = sum((counts.refusals for counts in overloads), Counter[str]())
     if refusals:
         return f"refused: {refusals.most_common(1)[0][0]}"
-    return next((counts.remark for counts in overloads if counts.remark), "no case was tried")
+    return next((counts.remark for counts in overloads if counts.remark), "every case crashed")
 
 
 class Recorder(TorchDispatchMode):  # type: ignore[misc]

@@ -4,16 +4,14 @@ All four run in turn on one core, for several rounds, and each figure is the med
 """
 
 import argparse
-import json
 import statistics
 import subprocess
-import sys
-import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
 import peers
 import torch
+from runs import run_opfuzz
 
 OPERATORS = ["add", "mul", "div", "sin", "exp", "clamp", "sum", "softmax", "matmul", "cumsum"]
 COUNTS = ["tried", "accepted", "checked", "calls", "elements", "cpu_seconds"]
@@ -26,14 +24,12 @@ def ceiling_rates(build: Path, seconds: float) -> dict[str, float]:
 
 def opfuzz_counts(build: Path, engine: str, cases: int, seed: int) -> dict[str, Counter[str]]:
     """The report's counts, summed over each operator's overloads."""
-    with tempfile.TemporaryDirectory() as out:
-        command = [str(build / "opfuzz"), "run", *OPERATORS, "--property", "variants"]
-        command += ["--max-elements", str(peers.MAX_ELEMENTS), "--engine", engine, "--jobs", "1"]
-        command += ["--cases", str(cases), "--seed", str(seed), "--out", out]
-        run = subprocess.run(command, capture_output=True, text=True, check=False)
-        if run.returncode not in (0, 1):
-            sys.exit(f"opfuzz failed:\n{run.stderr}")
-        report = json.loads((Path(out) / "report.json").read_text())
+    report = run_opfuzz(
+        build,
+        *OPERATORS,
+        *("--property", "variants", "--max-elements", peers.MAX_ELEMENTS, "--engine", engine),
+        *("--jobs", 1, "--cases", cases, "--seed", seed),
+    )
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for row in report["operators"]:
         name = row["name"].removeprefix("aten::").partition(".")[0]

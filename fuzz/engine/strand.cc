@@ -12,6 +12,8 @@ namespace {
 // Each death costs a process. An operator that dies this often is not going to show anything else.
 constexpr uint64_t kFreeDeaths = 100;
 constexpr uint64_t kCasesPerDeath = 100;
+// Charged in full, one early finding would cost an operator its whole share of a short run.
+constexpr double kExaminationShare = 0.2;
 
 }  // namespace
 
@@ -68,7 +70,7 @@ void Strand::after_death(const Ending& ending, Suspect suspect, Lane& lane, Sess
 
 void Strand::charge(const Examination& examination, Session& session) {
   session.report.operators[op_->name].cpu_seconds += examination.cpu_seconds;
-  cpu_seconds_ += examination.cpu_seconds;
+  cpu_seconds_ += kExaminationShare * examination.cpu_seconds;
 }
 
 // Gives whether the failure was confirmed.
@@ -86,6 +88,8 @@ bool Strand::look_into(const Suspect& suspect, Lane& lane, Session& session) {
       session.report.unconfirmed_cases.push_back(session.book.save_unconfirmed(suspect.input));
     return false;
   }
+  OperatorCounts& counts = session.report.operators[op_->name];
+  if (!counts.seconds_to_finding) counts.seconds_to_finding = counts.cpu_seconds;
   const bool is_known = session.book.add(*finding, *op_);
   if (source_) {
     learn_of(*finding);
@@ -142,6 +146,8 @@ void Strand::note_what_was_reached(Session& session) {
   Supply& supply = source_->supply;
   OperatorCounts& counts = session.report.operators[op_->name];
   counts.learned_rules = std::max(counts.learned_rules, supply.learned().size());
+  if (const auto opened_at = supply.opened_at())
+    counts.opened_at = std::min(*opened_at, counts.opened_at.value_or(UINT64_MAX));
   if (source_->trace) {
     blocks_ = source_->trace->blocks();
     counts.blocks = std::max(counts.blocks.value_or(0), blocks_);

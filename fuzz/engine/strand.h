@@ -36,8 +36,8 @@ class Strand {
   uint64_t cases_done() const { return next_case_; }
   uint64_t cases_left() const { return quota_ - next_case_; }
   bool is_done() const { return next_case_ >= quota_; }
+  // These two are what the schedule goes by.
   double cpu_seconds() const { return cpu_seconds_; }
-  // Those that are to count in the schedule.
   uint64_t blocks() const { return source_ && source_->is_guided ? blocks_ : 0; }
 
   // From now on, failures that `finding` explains are only counted, and its crash is avoided.

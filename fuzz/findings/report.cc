@@ -34,6 +34,9 @@ Json operator_json(const std::string& name, const OperatorCounts& counts) {
            {"origins", Json::object()}};
   for (const auto& [origin, cases] : counts.origins)
     row["origins"][origin] = {{"tried", cases.tried}, {"accepted", cases.accepted}};
+  if (counts.opened_at) row["opened_at"] = *counts.opened_at;
+  if (counts.seconds_to_finding)
+    row["seconds_to_finding"] = to_milliseconds(*counts.seconds_to_finding);
   if (counts.blocks) row["blocks"] = *counts.blocks;
   if (!counts.stopped.empty()) row["stopped"] = counts.stopped;
   return row;

@@ -30,6 +30,8 @@ struct OperatorCounts {
   std::optional<uint64_t> blocks;  // where there is coverage
   uint64_t probes = 0;             // the questions of its lessons, which are no cases
   size_t learned_rules = 0;
+  std::optional<uint64_t> opened_at;         // the first case that it accepted with no empty tensor
+  std::optional<double> seconds_to_finding;  // its `cpu_seconds` at its first one
   std::map<std::string, OriginCounts> origins;
   Counts variants;
   std::map<std::string, PropertyCounts> properties;

@@ -224,10 +224,12 @@ class Printer {
       if (ties_.cells[c].kind != Cell::Kind::size || ties_.cells[c].owner != t) continue;
       const auto symbol = ties_.terms[c].only_symbol();
       const auto batch = symbol ? batch_of(*symbol) : std::nullopt;
+      const char* mark = std::ranges::count(draft_.broadcast_cells, c) > 0 ? "#" : "";
       if (!batch) {
-        sizes.push_back(term_text(ties_.terms[c]));
+        sizes.push_back(mark + term_text(ties_.terms[c]));
       } else if (draft_.batches[*batch].symbols[0] == symbol) {
-        sizes.push_back(batch_names_[*batch].empty() ? "..." : "*" + batch_names_[*batch]);
+        sizes.push_back(batch_names_[*batch].empty() ? "..."
+                                                     : cat("*", mark, batch_names_[*batch]));
       }
     }
     return join(sizes, ", ");

@@ -51,6 +51,7 @@ struct Draft {
   std::vector<TensorForm> tensors;
   std::vector<ArgumentForm> arguments;
   std::vector<Batch> batches;
+  std::vector<size_t> broadcast_cells;  // they may be 1 instead; the first of a batch stands for it
 
   bool bounds_a_range(size_t symbol) const;
 };

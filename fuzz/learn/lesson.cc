@@ -31,6 +31,7 @@ std::vector<Draft> pinned_drafts(const Draft& draft, const Signature& signature)
       }
     });
   }
+  add(!draft.broadcast_cells.empty(), [](Draft& d) { d.broadcast_cells.clear(); });
   add(!draft.batches.empty(), [](Draft& d) { d.batches.clear(); });
   for (size_t p = 0; p < signature.size(); ++p) {
     const Draft::ArgumentForm& form = draft.arguments[p];
@@ -114,13 +115,14 @@ std::shared_ptr<const Rule> Lesson::generalise(const Case& example) const {
   const std::optional<Sketch> sketch = prepared(example, examiner);
   std::optional<Ties> ties = sketch ? find_ties(*sketch, examiner) : std::nullopt;
   if (!ties) return nullptr;
-  Draft draft{std::move(*ties), {}, {}, {}, {}};
+  Draft draft{std::move(*ties), {}, {}, {}, {}, {}};
   draft.tensors.resize(draft.ties.example.input.tensors.size());
   draft.arguments.resize(example.arguments.size());
   widen_symbols(draft, examiner);
   widen_values(draft, examiner);
   widen_dtypes(draft, examiner);
   widen_ranks(draft, examiner);
+  widen_to_broadcasts(draft, examiner);
   widen_arguments(draft, examiner, words_);
   widen_lists(draft, examiner);
   return best_rule(std::move(draft), op_, probe_);

@@ -15,6 +15,7 @@ void widen_symbols(Draft& draft, const Examiner& examiner);
 void widen_values(Draft& draft, const Examiner& examiner);
 void widen_dtypes(Draft& draft, const Examiner& examiner);
 void widen_ranks(Draft& draft, const Examiner& examiner);
+void widen_to_broadcasts(Draft& draft, const Examiner& examiner);
 // `words` are tried for each string argument.
 void widen_arguments(Draft& draft, const Examiner& examiner, std::span<const std::string> words);
 void widen_lists(Draft& draft, const Examiner& examiner);

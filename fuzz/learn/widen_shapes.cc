@@ -160,4 +160,25 @@ void widen_ranks(Draft& draft, const Examiner& examiner) {
   }
 }
 
+void widen_to_broadcasts(Draft& draft, const Examiner& examiner) {
+  const Ties& ties = draft.ties;
+  // Where nothing is checked, a size of 1 is only a smaller mismatch.
+  for (size_t c = 0; c < ties.cells.size() && !examiner.is_unchecked; ++c) {
+    const Cell cell = ties.cells[c];
+    const auto symbol = ties.terms[c].only_symbol();
+    if (cell.kind != Cell::Kind::size || !symbol || ties.cells_of(*symbol).size() < 2 ||
+        ties.values[*symbol] < 2 || draft.symbols[*symbol].is_single())
+      continue;
+    Sketch other = ties.example;
+    other.set(cell, 1);
+    if (!examiner.ask(other).is_clean()) continue;
+    // A batch that broadcasts may also be shorter.
+    const auto starts_here = [&](const Draft::Batch& batch) { return batch.symbols[0] == symbol; };
+    Dims& shape = other.input.tensors[cell.owner].shape;
+    shape.erase(shape.begin() + static_cast<ptrdiff_t>(cell.place));
+    if (std::ranges::none_of(draft.batches, starts_here) || examiner.allows(other))
+      draft.broadcast_cells.push_back(c);
+  }
+}
+
 }  // namespace opfuzz
