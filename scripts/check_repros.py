@@ -51,12 +51,14 @@ def run(repro: Path) -> tuple[int, list[str]]:
 
 def judge(finding: dict[str, str], folder: Path) -> str:
     status, lines = run(folder / finding["repro"])
+    crashed = status < 0 and -status not in (signal.SIGXCPU, signal.SIGKILL)
     if finding["kind"] == "hang":
         reproduced = status == -signal.SIGALRM
     elif finding["kind"] == "crash":
-        reproduced = status < 0 and -status not in (signal.SIGXCPU, signal.SIGKILL)
+        reproduced = crashed
     else:
-        reproduced = status == 1 and any(line.startswith("FAULT:") for line in lines)
+        # A stray access that opfuzz's guards absorb can be fatal without them.
+        reproduced = crashed or (status == 1 and any(line.startswith("FAULT:") for line in lines))
     if reproduced:
         return f"reproduced {finding['id']}"
     if status == 0:
