@@ -135,7 +135,10 @@ Verdict gives_what_expanded_copies_give(Trial& trial) {
     return skipped("a 0-dim tensor promotes differently from its expanded copy");
   Trial& full = trial.derive(std::move(*other));
   if (!full.plain().returned()) return skipped("the expanded copies are refused");
-  return compare(full, plain, full.plain(), Relation::same_function);
+  Verdict verdict = compare(full, plain, full.plain(), Relation::same_function);
+  // The probe's values can hide that elements mix, as when they saturate a tanh after a matmul.
+  if (verdict.is_failed() && !is_declared && !behaves_elementwise(full)) return skipped(kUnknown);
+  return verdict;
 }
 
 }  // namespace

@@ -17,6 +17,8 @@ constexpr int kNudges = 8;
 constexpr double kMargin = 8;
 // However long a sum is, a result that has lost most of its digits is wrong.
 constexpr double kMostDrift = 0.25;
+// A term that is scaled by this power of two, or its square, still shows in a float64 sum.
+constexpr double kTameExponent = 20;
 
 // The real or the imaginary part of an element.
 struct Component {
@@ -99,6 +101,12 @@ SecondOpinion::SecondOpinion(Trial& trial, DType coarsest, bool with_sensitivity
   allow_for_rounding(wide, centre);
 }
 
+const SecondOpinion::Element& SecondOpinion::at(size_t result, int64_t element) const {
+  static constexpr Element kUnknown;
+  const bool exists = result < results_.size() && element < std::ssize(results_[result]);
+  return exists ? results_[result][element] : kUnknown;
+}
+
 // Integers that go into a floating result are rounded too, so they become floats if they may.
 const Call& SecondOpinion::most_precise_call() {
   const Case same = with_plain_layouts(trial_.input());
@@ -161,11 +169,25 @@ void SecondOpinion::measure_sensitivity(const Case& wide, const Call& centre) {
         }
         const Complex a = as_complex(moved.results[r].values.at(static_cast<int64_t>(i)));
         const Complex b = as_complex(centre.results[r].values.at(static_cast<int64_t>(i)));
-        if (is_finite(a) && is_finite(b))
-          element.allowed = std::max(element.allowed, kMargin * std::abs(a - b));
-        element.at_edge = element.at_edge || is_finite(a) != is_finite(b);
+        note_move(element, b, a);
       }
     }
+  }
+}
+
+// Moving the inputs by an ulp took the element from `centre` to `moved`.
+void SecondOpinion::note_move(Element& element, Complex centre, Complex moved) const {
+  const bool mixes = !trial_.op().traits.elementwise;
+  if (is_finite(centre) != is_finite(moved)) {
+    element.at_edge = true;
+    // At a pole, such as the logarithm of a zero determinant, a finite result is all rounding.
+    if (mixes && is_finite(moved)) element.allowed = kUnbounded;
+  } else if (is_finite(centre)) {
+    const double change = std::abs(moved - centre);
+    element.allowed = std::max(element.allowed, kMargin * change);
+    // Beside a pole, an ulp changes half of the digits, and another order of operations can hit it.
+    if (mixes && centre != 0.0 && change > std::sqrt(epsilon_) * std::abs(centre))
+      element.at_edge = true;
   }
 }
 
@@ -275,9 +297,14 @@ ValueSet inexact_values(const Case& input) {
 
 size_t copied_elements(Trial& trial) {
   Random random(4);
-  const Case generic =
-      with_changed_elements(widened(with_plain_layouts(trial.input())),
-                            [&](Component) { return random.sign() * (0.25 + random.unit()); });
+  Case generic = with_changed_elements(widened(with_plain_layouts(trial.input())), [&](Component) {
+    return random.sign() * (0.25 + random.unit());
+  });
+  // An extreme number can drown the arithmetic: with an infinite `eps`, a norm returns its bias.
+  for_each_number(generic, [](Number& number) {
+    if (category(number) != Category::floating || as_real(number) == 0) return;
+    if (!(std::abs(std::log2(std::abs(as_real(number)))) < kTameExponent)) number = 0.5;
+  });
   const ValueSet inputs = inexact_values(generic);
   ValueSet copies;
   const Call& call = trial.derive(generic).plain();

@@ -12,7 +12,7 @@ class SecondOpinion {
  public:
   struct Element {
     double allowed = 0;  // infinite where the answer is not unique
-    // A small change of the inputs changes whether the result is finite.
+    // A small change of the inputs can change whether the result is finite.
     bool at_edge = false;
     std::optional<Complex> precise;
   };
@@ -22,11 +22,13 @@ class SecondOpinion {
   // would pass that off as sensitivity.
   SecondOpinion(Trial& trial, DType coarsest, bool with_sensitivity);
 
-  const Element& at(size_t result, int64_t element) const { return results_[result][element]; }
+  // Allows nothing for an element that the plain call lacks, and a faulty variant has.
+  const Element& at(size_t result, int64_t element) const;
 
  private:
   const Call& most_precise_call();
   void measure_sensitivity(const Case& wide, const Call& centre);
+  void note_move(Element& element, Complex centre, Complex moved) const;
   void find_ties();
   void allow_for_rounding(const Case& wide, const Call& centre);
   std::vector<std::vector<bool>> find_cancellation();

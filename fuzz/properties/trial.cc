@@ -120,11 +120,17 @@ const Image& Trial::image(size_t tensor, Arrangement arrangement) {
 
 void Trial::add_inputs(Call& call, Arrangement arrangement) {
   arrangement.plain = arrangement.plain || !odd_inputs_;
+  // Where the schema does not say which inputs are written, the plain call shows it.
+  const auto changes = [&](size_t tensor) {
+    return writes(*call.variant, input_, tensor) ||
+           (!arrangement.plain && !op_.traits.may_mutate.empty() &&
+            plain().operands[tensor].inspect().changed_element);
+  };
   for (size_t i = 0; i < input_.tensors.size(); ++i) {
     const Tensor& tensor = input_.tensors[i];
-    const bool written = writes(*call.variant, input_, i);
+    const bool written = changes(i);
     const bool twice = !arrangement.plain && tensor.same_as >= 0;
-    const bool any_written = written || (twice && writes(*call.variant, input_, tensor.same_as));
+    const bool any_written = written || (twice && changes(tensor.same_as));
     // Only an elementwise operator can be expected to read what it is overwriting.
     if (twice && (!any_written || (op_.traits.elementwise && !written && !tensor.is_expanded()))) {
       call.operands.push_back(call.operands[tensor.same_as]);
@@ -136,7 +142,7 @@ void Trial::add_inputs(Call& call, Arrangement arrangement) {
         arrangement.plain || (written && tensor.is_expanded() && !op_.traits.changes_view);
     call.operands.push_back(
         Operand::copy_of(image(i, {plain, arrangement.poison}), workspace_.operands_));
-    call.operands.back().written = written;
+    call.operands.back().written = writes(*call.variant, input_, i);
   }
 }
 

@@ -278,6 +278,92 @@ TEST(NoFault, AnOperatorThatOnlyLooksElementwiseOnEqualShapes) {
             "skipped: the operator is not known to broadcast");
 }
 
+TEST(NoFault, AnOperatorThatOnlyLooksElementwiseWhileItSaturates) {
+  const auto squashed_sum = [](const Arrays& in, const Call&) {
+    const std::vector<double> terms = reals(in[1]);
+    const double sum = std::accumulate(terms.begin(), terms.end(), 0.0);
+    return Arrays{mapped(in[0], [=](double x) { return std::tanh(20 * x + sum); })};
+  };
+  const Case input = case_of({tensor_of({2}, {0}), tensor_of({1}, {0.5})});
+  EXPECT_EQ(FakeOperator(2, squashed_sum).verdict("broadcast", input),
+            "skipped: the operator is not known to broadcast");
+}
+
+TEST(Fault, AnUntaggedOperatorThatBroadcastsWrongly) {
+  const auto add = [](const Arrays& in, const Call&) {
+    int64_t i = 0;
+    return Arrays{mapped(
+        in[0], [&](double x) { return i < in[1].count() ? x + as_real(in[1].at(i++)) : x; })};
+  };
+  EXPECT_EQ(FakeOperator(2, add).verdict("broadcast", case_of({ramp({2}), ramp({1})})),
+            "failed: values");
+}
+
+// log |ad - bc + error|, where `error` stands for the rounding of one order of elimination.
+std::function<Array(const Arrays&)> log_determinant(double error) {
+  return [=](const Arrays& in) {
+    const std::vector<double> m = reals(in[0]);
+    const double rounding = in[0].dtype == DType::float32 ? error : 0;
+    return array_of({}, {std::log(std::abs(m[0] * m[3] - m[1] * m[2] + rounding))}, in[0].dtype);
+  };
+}
+
+TEST(NoFault, TheLogarithmOfADeterminantThatIsZeroOrNearly) {
+  const auto verdict_on = [](const std::vector<double>& matrix, double other_error) {
+    return two_kernels(1, log_determinant(0x1p-21), log_determinant(other_error))
+        .verdict("variants", case_of({tensor_of({2, 2}, matrix)}));
+  };
+  const std::string skipped = "skipped: the result is ill-conditioned or not unique";
+  EXPECT_EQ(verdict_on({1, 2, 3, 6}, 0x1p-20), skipped);
+  EXPECT_EQ(verdict_on({1, 2, 3, 6 + 0x1p-21}, -0x1p-21), skipped);
+  EXPECT_EQ(verdict_on({1, 2, 3, 8}, -2), "failed: values");
+}
+
+TEST(NoFault, AnOverflowInAnOperatorThatAnExtremeNumberMakesLookLikeACopy) {
+  const auto normalised = [](const Arrays& in, const Call& call) {
+    const double eps = as_real(*call.input->arguments[2].get<Number>());
+    const double x = as_real(in[0].at(0));
+    const double square = is_form(call, Form::out) ? as_real(rounded(in[0].dtype, x * x)) : x * x;
+    return Arrays{mapped(in[1], [=](double bias) { return bias + square / eps; })};
+  };
+  FakeOperator op(2, normalised, {}, {Form::functional, Form::out});
+  op.signature.push_back({.name = "eps", .type = Type::floating});
+  Case input = case_of({tensor_of({1}, {1e30}), ramp({3})});
+  input.arguments.push_back(integer_argument("eps", 0));
+  input.arguments[2].items[0] = Number(static_cast<double>(INFINITY));
+  EXPECT_EQ(op.verdict("variants", input),
+            "skipped: an operator that mixes elements has a non-finite input");
+}
+
+TEST(NoFault, AnInputThatMayBeChangedIsNotPassedTwice) {
+  const auto first_after = [](bool updates) {
+    return [=](const Arrays& in, const Call& call) {
+      if (updates) store(DType::float32, 9.0, call.operands[1].storage());
+      const bool shared = call.operands[0].memory == call.operands[1].memory;
+      return Arrays{mapped(in[0], [=](double x) { return shared ? 9 : x; })};
+    };
+  };
+  Case input = case_of({ramp({1}), ramp({1})});
+  input.tensors[1].same_as = 0;
+  const auto verdict_if = [&](bool updates) {
+    return FakeOperator(2, first_after(updates), {.may_mutate = "statistics"}, {Form::functional})
+        .verdict("layout", input);
+  };
+  EXPECT_EQ(verdict_if(true), "held");
+  EXPECT_EQ(verdict_if(false), "failed: values");
+}
+
+// The checker's own crash would be blamed on the operator.
+TEST(Fault, AStaleElementThatThePlainCallDoesNotHave) {
+  const auto grows = [](const Arrays& in, const Call& call) {
+    return is_form(call, Form::out) ? Arrays{array_of({}, {call.poison ? 1.0 : 0.0}, in[0].dtype)}
+                                    : in;
+  };
+  EXPECT_EQ(FakeOperator(1, grows, {}, {Form::functional, Form::out})
+                .verdict("memory", case_of({ramp({0})})),
+            "failed: stale");
+}
+
 TEST(NoFault, AQuotientThatIsRoundedBeforeItIsTruncated) {
   const auto truncated = [](bool rounds) {
     return [=](const Arrays& in) {
