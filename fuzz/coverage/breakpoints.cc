@@ -1,9 +1,13 @@
 #include "fuzz/coverage/breakpoints.h"
 
 #include <cstring>
+#include <unistd.h>
 #include <utility>
 
 #include "fuzz/coverage/signals.h"
+
+// Null where no library has brought OpenMP in.
+extern "C" [[gnu::weak]] int omp_in_parallel();
 
 namespace opfuzz::coverage {
 namespace {
@@ -23,6 +27,12 @@ bool protect(Bytes pages, int rights) { return mprotect(pages.data(), pages.size
 bool holds(Bytes bytes, const uint8_t* address) {
   return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(bytes.data()) <
          bytes.size();
+}
+
+// The idle threads of a framework's pool run whenever they are scheduled, so what they reach would
+// be credited to another case in each run.
+bool is_background_thread() {
+  return gettid() != getpid() && (omp_in_parallel == nullptr || omp_in_parallel() == 0);
 }
 
 // Other threads may be running this code.
@@ -150,6 +160,7 @@ void Breakpoints::reach(const Region& region, Visit& visit, size_t block) {
 }
 
 void Breakpoints::enter(const Region& region, size_t function) {
+  if (!region.is_own && is_background_thread()) return;
   const size_t number = region.first_function + function;
   if (!cache_.find(number)) {
     cache_.add(number,
