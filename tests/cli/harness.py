@@ -48,7 +48,7 @@ class Outcome:
     @property
     def counts(self):
         """The rows without their measurements, which no seed fixes."""
-        measured = {"cpu_seconds": None, "peak_mib": None}
+        measured = dict.fromkeys(["cpu_seconds", "seconds_to_finding", "peak_mib"])
         return {name: row | measured for name, row in self.rows.items()}
 
     def acceptance(self, operator):

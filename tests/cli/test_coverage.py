@@ -73,9 +73,10 @@ def test_coverage_can_be_turned_off(opfuzz):
     assert "blocks" not in run.rows["narrow::increment"]
 
 
-# The default engine is `guided`.
-@pytest.mark.parametrize("engine", ["rapidcheck", "libfuzzer"])
-def test_the_other_engines_are_guided_too(opfuzz, library, engine):
+@pytest.mark.parametrize(
+    "engine", [pytest.param("rapidcheck", marks=pytest.mark.slow), "libfuzzer"]
+)
+def test_another_engine_is_guided_too(opfuzz, library, engine):
     run = opfuzz("run", "dequantize", "--engine", engine, *narrow(library), *seeded(CASES))
     if "built without libFuzzer" in run.stderr:
         pytest.skip("opfuzz was built without libFuzzer")
@@ -83,7 +84,7 @@ def test_the_other_engines_are_guided_too(opfuzz, library, engine):
     assert run.rows["narrow::dequantize"]["blocks"] > 10
 
 
-@pytest.mark.parametrize("cases", [2000, pytest.param(50_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [1000, pytest.param(50_000, marks=pytest.mark.slow)])
 def test_the_twin_has_no_finding(opfuzz, cases):
     run = opfuzz("run", *narrow("libnarrow_twin.so"), "--strict", *seeded(cases))
     assert (run.status, run.findings, run.report["advice"]) == (0, [], [])

@@ -16,6 +16,8 @@ def test_an_engine_finds_a_wrong_result_and_a_crash(opfuzz, engine):
     found = {(finding["operator"], finding["property"]) for finding in run.findings}
     assert found == {("planted::negate", "layout"), ("planted::first", "crash")}
     assert {row["tried"] for row in run.rows.values()} == {3000}
+    if run.report["coverage"]["libplanted.so"] == "breakpoints":
+        assert all(row["blocks"] > 10 for row in run.rows.values())
 
 
 def test_one_seed_gives_the_same_findings_for_any_number_of_jobs(opfuzz):

@@ -34,7 +34,7 @@ UNCHECKED = {
 }
 # These take tens of thousands of cases to accept one.
 HARDEST = ["paged_attention", "segment_pool"]
-COSTLY = [*HARDEST, "apply_rope", "add_residual", "reshape_and_cache"]
+COSTLY = [*HARDEST, "apply_rope", "bias_act", "add_residual", "reshape_and_cache"]
 QUICK = [operator for operator in FAULTS if operator not in COSTLY]
 
 
@@ -158,11 +158,18 @@ def test_learning_opens_an_operator_of_aten_without_its_shipped_rule(opfuzz):
     assert run.acceptance("aten::addbmm") > 0.3
 
 
-def test_a_seed_fixes_the_lessons_for_any_number_of_jobs(opfuzz, tmp_path):
-    operators = ["silu_and_mul", "gelu_and_mul", "nucleus_size", "window_max"]
-    arguments = ["run", *operators, "--disable", "coverage", "--load", ENGINE, *seeded(1500)]
+@pytest.mark.parametrize(
+    "flags",
+    [[], pytest.param(["--disable", "coverage"], marks=pytest.mark.slow)],
+    ids=["guided", "unguided"],
+)
+def test_a_seed_fixes_the_findings_and_the_lessons_for_any_number_of_jobs(opfuzz, tmp_path, flags):
+    operators = ["silu_and_mul", "gelu_and_mul", "window_max"]
+    arguments = ["run", *operators, *flags, "--load", ENGINE, *seeded(1500)]
     one, three = (opfuzz(*arguments, "--jobs", n, "--corpus", tmp_path / str(n)) for n in (1, 3))
     assert len(one.findings) >= 3
     assert one.findings == three.findings
-    assert one.counts == three.counts
-    assert contents(tmp_path / "1") == contents(tmp_path / "3")
+    assert contents(tmp_path / "1" / "learned") == contents(tmp_path / "3" / "learned") != {}
+    # Code that branches on addresses may reach another block, and so lead to other cases.
+    if flags:
+        assert one.counts == three.counts

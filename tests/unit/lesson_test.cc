@@ -134,6 +134,16 @@ TEST(Lesson, TellsSharedSizesFromThoseThatAreEqualByChance) {
                            "self:empty", "other:empty", "value:nan"});
 }
 
+TEST(Lesson, LetsATiedSizeBeOneWhereTheOperatorBroadcasts) {
+  const Learned learned("Tensor self, Tensor other",
+                        {"self: float32[2, 3]", "other: float32[2, 3]"},
+                        {[](Arguments a) { return broadcasts_to(a.shape(1), a.shape(0)); }});
+  EXPECT_TRUE(learned.reaches([](Arguments a) {
+    return a.rank(1) == 2 && a.shape(1)[0] > 1 && a.shape(1)[1] == 1 && a.shape(0).back() > 1;
+  }));
+  EXPECT_TRUE(learned.reaches([](Arguments a) { return a.rank(1) < a.rank(0); }));
+}
+
 TEST(Lesson, FindsABatchBeforeASizeThatIsTwiceAnother) {
   const Condition is_halved = [](Arguments a) {
     Dims doubled = a.shape(0);
