@@ -65,13 +65,20 @@ class Diagnosis {
     return std::nullopt;
   }
 
+  // Tensors of one shape have to keep it, or scaling would make a mismatch of its own.
+  bool goes_with(Cell a, Cell b) const {
+    const std::vector<Tensor>& tensors = broken_.input.tensors;
+    return a == b || (a.kind == Cell::Kind::size && b.kind == Cell::Kind::size &&
+                      a.place == b.place && tensors[a.owner].shape == tensors[b.owner].shape);
+  }
+
   // A fault in a loop's tail goes away on whole vectors, and a mismatch does not.
   bool shows_on_whole_vectors(Cell small, Cell other) const {
     Sketch scaled = broken_;
     for (const Cell cell : cells_) {
       const bool is_last = cell.kind == Cell::Kind::size &&
                            cell.place + 1 == broken_.input.tensors[cell.owner].shape.size();
-      if (is_last || cell == small || cell == other)
+      if (is_last || goes_with(cell, small) || goes_with(cell, other))
         scaled.set(cell, broken_.get(cell) * kWholeVectors);
     }
     return (!scaled.build() && broken_.input.largest_tensor() > kLargeTensor) ||

@@ -74,6 +74,13 @@ TEST(Mismatch, NamesAShortArgument) {
   }
 }
 
+TEST(Mismatch, MayBeBetweenTensorsOfOneShape) {
+  const Kernel wants_twice = [](const Tensor& self, const Tensor& other) {
+    return overruns_if(other.count() < 2 * self.count());
+  };
+  EXPECT_EQ(diagnosis(wants_twice, ramp({3, 5}), ramp({3, 5})), "other is too small for self");
+}
+
 TEST(Mismatch, NamesAWildIndex) {
   EXPECT_EQ(diagnosis(trusts_the_indices, ramp({4}), indices({0, 9})),
             "other holds a position past the end of self");
@@ -86,7 +93,7 @@ TEST(Mismatch, IsNotInACaseThatIsCleanOrRefused) {
 
 TEST(Mismatch, IsNotAFaultInALoopsTail) {
   for (const Kernel kernel : {has_a_tail_fault, has_a_tail_fault_behind_a_check}) {
-    for (const Dims& shape : {Dims{1}, Dims{9}, Dims{23}})
+    for (const Dims& shape : {Dims{1}, Dims{9}, Dims{1, 13}, Dims{3, 5}})
       EXPECT_EQ(diagnosis(kernel, ramp(shape), ramp(shape)), "") << to_text(shape);
   }
 }
