@@ -17,8 +17,6 @@ constexpr int kNudges = 8;
 constexpr double kMargin = 8;
 // However long a sum is, a result that has lost most of its digits is wrong.
 constexpr double kMostDrift = 0.25;
-// A term that is scaled by this power of two, or its square, still shows in a float64 sum.
-constexpr double kTameExponent = 20;
 
 // The real or the imaginary part of an element.
 struct Component {
@@ -297,14 +295,9 @@ ValueSet inexact_values(const Case& input) {
 
 size_t copied_elements(Trial& trial) {
   Random random(4);
-  Case generic = with_changed_elements(widened(with_plain_layouts(trial.input())), [&](Component) {
-    return random.sign() * (0.25 + random.unit());
-  });
-  // An extreme number can drown the arithmetic: with an infinite `eps`, a norm returns its bias.
-  for_each_number(generic, [](Number& number) {
-    if (category(number) != Category::floating || as_real(number) == 0) return;
-    if (!(std::abs(std::log2(std::abs(as_real(number)))) < kTameExponent)) number = 0.5;
-  });
+  const Case generic =
+      with_changed_elements(widened(with_plain_layouts(trial.input())),
+                            [&](Component) { return random.sign() * (0.25 + random.unit()); });
   const ValueSet inputs = inexact_values(generic);
   ValueSet copies;
   const Call& call = trial.derive(generic).plain();
@@ -316,7 +309,18 @@ size_t copied_elements(Trial& trial) {
       copies.emplace(z.real(), z.imag());
     }
   }
-  return call.returned() ? copies.size() : 0;
+  // A tensor that is never copied may have been multiplied by zero: a convolution that reaches only
+  // padding returns its bias, and so does a norm with an infinite `eps`.
+  const auto is_left_out = [&](const Tensor& tensor) {
+    if (!is_inexact(tensor.dtype) || tensor.count() == 0) return false;
+    const Array elements = tensor.distinct_elements();
+    for (int64_t i = 0; i < elements.count(); ++i) {
+      const Complex z = as_complex(elements.at(i));
+      if (copies.contains({z.real(), z.imag()})) return false;
+    }
+    return true;
+  };
+  return call.returned() && std::ranges::none_of(generic.tensors, is_left_out) ? copies.size() : 0;
 }
 
 }  // namespace opfuzz

@@ -46,7 +46,8 @@ using ValueSet = std::set<std::pair<double, double>>;
 ValueSet inexact_values(const Case& input);
 
 // How many distinct elements of its inputs the operator's floating results are copies of, on
-// generic values; 0 if any result is something else than such a copy, or zero.
+// generic values; 0 if any result is something else than such a copy or zero, or if
+// some floating input is never copied.
 size_t copied_elements(Trial& trial);
 
 }  // namespace opfuzz

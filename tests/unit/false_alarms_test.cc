@@ -319,20 +319,22 @@ TEST(NoFault, TheLogarithmOfADeterminantThatIsZeroOrNearly) {
   EXPECT_EQ(verdict_on({1, 2, 3, 8}, -2), "failed: values");
 }
 
-TEST(NoFault, AnOverflowInAnOperatorThatAnExtremeNumberMakesLookLikeACopy) {
-  const auto normalised = [](const Arrays& in, const Call& call) {
-    const double eps = as_real(*call.input->arguments[2].get<Number>());
-    const double x = as_real(in[0].at(0));
-    const double square = is_form(call, Form::out) ? as_real(rounded(in[0].dtype, x * x)) : x * x;
-    return Arrays{mapped(in[1], [=](double bias) { return bias + square / eps; })};
+TEST(NoFault, ANanThatOnlyOnePathMultipliesByPadding) {
+  const auto bias = [](const Arrays& in) { return in[0]; };
+  const auto padded = [](const Arrays& in) {
+    return mapped(in[0], [&](double x) { return x + 0 * as_real(in[1].at(0)); });
   };
-  FakeOperator op(2, normalised, {}, {Form::functional, Form::out});
-  op.signature.push_back({.name = "eps", .type = Type::floating});
-  Case input = case_of({tensor_of({1}, {1e30}), ramp({3})});
-  input.arguments.push_back(integer_argument("eps", 0));
-  input.arguments[2].items[0] = Number(static_cast<double>(INFINITY));
-  EXPECT_EQ(op.verdict("variants", input),
+  EXPECT_EQ(two_kernels(2, bias, padded)
+                .verdict("variants", case_of({ramp({3}), tensor_of({1}, {std::nan("")})})),
             "skipped: an operator that mixes elements has a non-finite input");
+}
+
+TEST(Fault, ANanThatACopyLoses) {
+  const auto copy = [](const Arrays& in) { return in[0]; };
+  const auto lossy = elementwise([](double x) { return std::isnan(x) ? 0 : x; });
+  EXPECT_EQ(
+      two_kernels(1, copy, lossy).verdict("variants", case_of({tensor_of({2}, {1, std::nan("")})})),
+      "failed: values");
 }
 
 TEST(NoFault, AnInputThatMayBeChangedIsNotPassedTwice) {
