@@ -181,8 +181,18 @@ class ReproWriter {
     fault(quote("got a result, expected an error"));
   }
 
+  // Whether the wrong element may be poison from past the end of an input that was not expanded.
+  bool may_have_read_past(size_t operand) const {
+    const Call& reference = *failure_.reference;
+    return call_.poison && failure_.symptom == Symptom::values &&
+           is_nan(as_complex(failure_.got)) &&
+           operand < std::min(call_.first_added_operand(), reference.first_added_operand()) &&
+           call_.operands[operand].image->view().shape !=
+               reference.operands[operand].image->view().shape;
+  }
+
   void write_comparison() {
-    show(writer_.define_operands());
+    show(writer_.define_operands([&](size_t i) { return may_have_read_past(i); }));
     const bool may_refuse = std::ranges::any_of(call_.operands, [](const Operand& operand) {
       return !operand.image->view().is_plain() || operand.same_as >= 0;
     });
