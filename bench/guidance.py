@@ -7,6 +7,7 @@ too, but make no use of them. Run this on a machine that does nothing else: budg
 import argparse
 import math
 import os
+import re
 import statistics
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,9 @@ from pathlib import Path
 from runs import Report, run_opfuzz
 
 # One overload each, from every large family.
-OPERATORS = """
+OPERATORS = re.findall(
+    r"\S+",
+    """
     add.Tensor div.Tensor_mode pow.Tensor_Scalar lerp.Tensor erfinv.default polygamma.default
     clamp.default where.self gelu.default softplus.default sum.dim_IntList var.correction
     logsumexp.default cumsum.default linalg_vector_norm.default median.dim quantile.default
@@ -26,7 +29,8 @@ OPERATORS = """
     stft.center conv2d.default conv_transpose1d.default max_pool2d.default avg_pool2d.default
     upsample_bilinear2d.default grid_sampler.default layer_norm.default group_norm.default
     softmax.int cross_entropy_loss.default scaled_dot_product_attention.default
-""".split()
+""",
+)
 STEADY = OPERATORS[::5]
 STEADY_CASES = 60_000
 NARROW_OPERATORS = 9
@@ -46,7 +50,7 @@ class Bench:
         self.settings = {name: SETTINGS[name] for name in settings}
 
     def run(self, settings: dict[str, Sequence[object]]) -> dict[str, list[Report]]:
-        """A report for each setting and seed. Settings take turns, so that noise hits them alike."""
+        """A report for each setting and seed. They take turns, so noise hits them alike."""
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             runs = {
                 (name, seed): pool.submit(

@@ -1,8 +1,8 @@
 """How much of ATen one or more runs reached, and why they did not reach the rest.
 
-A base name (`add_` counts as `add`) is reached if one of its overloads accepted a case with no empty
-tensor, and had a case checked. Acceptance is the mean, over the overloads that were reached, of
-accepted over tried.
+A base name (`add_` counts as `add`) is reached if one of its overloads accepted a case with no
+empty tensor, and had a case checked. Acceptance is the mean, over the overloads that were reached,
+of accepted over tried.
 
 An OpInfo entry is dense if, on the CPU, it turns a sample of strided tensors into strided tensors
 or numbers. It stands for the ATen base names among its name, its `aten_name` and its aliases. One

@@ -6,6 +6,7 @@ All four run in turn on one core, for several rounds, and each figure is the med
 import argparse
 import statistics
 import subprocess
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 

@@ -14,6 +14,8 @@ constexpr size_t kMostDimensions = 6;
 constexpr size_t kLongestList = 12;
 // A larger tensor is slow, and passes no check that a smaller one fails.
 constexpr int64_t kMostElements = 20'000;
+// A tensor of ten times as many is made a tenth as often.
+constexpr double kUsualElements = 128;
 
 Tensor harmless_tensor(DType dtype, const Dims& shape, Random& random) {
   Tensor tensor;
@@ -171,13 +173,19 @@ class Editor {
     return random_.pick(std::to_array({0.0, 0.5, 1.0, 2.0, 0.1, 1e-5, -1.0, 3.0}));
   }
 
+  // One that has a role mostly sets the size of the result, in each of several dimensions.
+  int64_t some_integer(Role role, int64_t old) {
+    const int64_t value = some_size(old);
+    return role == Role::none || can_afford(8 * value, 0) ? value : old;
+  }
+
   Item some_item(const Parameter& parameter, const Item& old) {
     const auto* number = std::get_if<Number>(&old);
     switch (parameter.type) {
       case Type::integer:
         if (parameter.role == Role::dimension) return Number(between(-2, 3));
         if (random_.one_in(3)) return Number(between(random_.one_in(4) ? -1 : 0, 2));
-        return Number(some_size(number != nullptr ? as_integer(*number) : 1));
+        return Number(some_integer(parameter.role, number != nullptr ? as_integer(*number) : 1));
       case Type::floating: return Number(some_real());
       case Type::scalar: return random_.one_in(2) ? Number(some_real()) : Number(some_size(1));
       case Type::boolean:
@@ -245,11 +253,17 @@ class Editor {
     tidy(input_);
   }
 
+  // The luck is drawn once for a case, so that tensors whose sizes are tied mostly grow together.
+  bool can_afford(int64_t count, int64_t before) const {
+    return count <= before || luck_ * static_cast<double>(count) <= kUsualElements;
+  }
+
   void set_shape(Tensor& tensor, const Dims& shape) const {
     const auto is_fit = [](int64_t size) { return size >= 0 && size <= kMostElements; };
     if (shape == tensor.shape || shape.size() > kMostDimensions ||
         !std::ranges::all_of(shape, is_fit) ||
-        element_count(shape) > std::min(kMostElements, scope_.max_elements))
+        element_count(shape) > std::min(kMostElements, scope_.max_elements) ||
+        !can_afford(element_count(shape), element_count(tensor.shape)))
       return;
     tensor = reshaped(tensor, shape);
   }
@@ -420,6 +434,7 @@ class Editor {
   const Scope& scope_;
   const Hints& hints_;
   Random& random_;
+  double luck_ = random_.unit();
 };
 
 }  // namespace

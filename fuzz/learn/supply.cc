@@ -18,9 +18,11 @@ constexpr size_t kOwnBytes = kStateBytes + kProducedBytes + Pool::kBytes;
 constexpr uint64_t kCasesPerBreach = 16;
 constexpr size_t kChainedExamples = 8;
 constexpr int kProducerTries = 16;
-// An operator that gave no new block in so many cases gets only a little more guidance.
-constexpr uint64_t kPatientCases = 10'000;
-constexpr int64_t kCostlyElements = 2048;
+// An operator that gave no new block in so many cases, or in the last tenth of its cases, gets only
+// a little more guidance.
+constexpr uint64_t kPatientCases = 2000;
+// A case with a tensor of ten times as many is gone on from a tenth as often.
+constexpr double kUsualElements = 128;
 
 size_t chain_count(const Operator& op) {
   return std::min(op.inputs.chains.size(), Ledger::kMostAlternatives);
@@ -156,7 +158,8 @@ Stock Supply::stock() const {
           .has_accepted = remembers && pool_.accepted_count() > 0,
           .has_refused = remembers && pool_.refused_count() > 0,
           .has_reached = remembers && steering_.guidance && pool_.reached_count() > 0,
-          .still_yields = state_->steps < state_->last_yield + kPatientCases};
+          .still_yields =
+              state_->steps < state_->last_yield + std::max(kPatientCases, state_->steps / 10)};
 }
 
 bool Supply::follow_chain(size_t index, Random& random, Workspace& workspace, Case& input) {
@@ -199,7 +202,7 @@ bool Supply::recall(Plan plan, Random& random, Case& input) {
         random.below(1 + random.below(random.one_in(2) ? kept : std::min<uint64_t>(kept, 8)));
     const uint64_t index = pool_.reached_count() - 1 - age;
     if (!pool_.may_alter(index) || !pool_.reached(index, input) ||
-        (input.largest_tensor() > kCostlyElements && !random.one_in(8)))
+        random.unit() * static_cast<double>(input.largest_tensor()) > kUsualElements)
       return false;
     hints = random.one_in(4) ? &no_hints : &code_hints_;
   } else if (!pool_.accepted(random.below(pool_.accepted_count()), input)) {
@@ -272,7 +275,8 @@ void Supply::learn(const Case& input, const Feedback& feedback, Random& random) 
   state_->ledger.record(own, accepted);
   // What a producer returned is valid only as it is, and its consumer trusts that.
   const bool is_chained = own.way == Way::chain || (own.way == Way::seed && !producers_.empty());
-  if (accepted && feedback.new_blocks > 0) pool_.keep_reached(input, !is_chained);
+  if (accepted && feedback.new_blocks > 0)
+    pool_.keep_reached(input, !is_chained && (feedback.cheap || random.one_in(4)));
   if (accepted && state_->opened_at == 0 && !is_hollow(input)) state_->opened_at = state_->steps;
   // A third party's operator needs an example for the lesson that looks for its missing checks.
   const bool is_example = op_->traits.third_party && pool_.accepted_count() < kChainedExamples;
