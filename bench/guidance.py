@@ -32,7 +32,7 @@ OPERATORS = re.findall(
 """,
 )
 STEADY = OPERATORS[::5]
-STEADY_CASES = 60_000
+STEADY_SECONDS = 3
 NARROW_OPERATORS = 9
 
 SETTINGS = {
@@ -100,7 +100,7 @@ class Bench:
             print(f"{name:<22}{found:>9}{statistics.median(times):>14.2f}  {names}")
 
     def speed(self) -> None:
-        common = [*STEADY, "--cases", STEADY_CASES]
+        common = [*STEADY, "--time", STEADY_SECONDS * len(STEADY)]
         reports = self.run({"plain": [*common, "--disable", "coverage"], "guided": common})
 
         def rate(report: Report) -> float:
@@ -108,9 +108,7 @@ class Bench:
             return statistics.geometric_mean(row["checked"] / row["cpu_seconds"] for row in rows)
 
         rates = {name: statistics.median(map(rate, runs)) for name, runs in reports.items()}
-        print(
-            f"\nChecked cases per CPU-second, {len(STEADY)} operators, {STEADY_CASES:,} cases each"
-        )
+        print(f"\nChecked cases per CPU-second, {len(STEADY)} operators, {STEADY_SECONDS} s each")
         print(f"without coverage {rates['plain']:,.0f}; guided {rates['guided']:,.0f}", end="")
         print(f" ({rates['guided'] / rates['plain'] - 1:+.1%})")
 

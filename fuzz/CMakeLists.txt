@@ -15,7 +15,7 @@ add_subdirectory(learn)
 
 add_library(opfuzz_engine STATIC
   engine/campaign.cc engine/confirm.cc engine/corpus.cc engine/engines.cc engine/lane.cc
-  engine/precedents.cc engine/prober.cc engine/rapidcheck_engine.cc engine/raw_input.cc
+  engine/plan.cc engine/precedents.cc engine/prober.cc engine/rapidcheck_engine.cc engine/raw_input.cc
   engine/strand.cc engine/tally.cc engine/tracker.cc engine/triage.cc engine/tutor.cc
   engine/worker.cc)
 target_link_libraries(opfuzz_engine

@@ -3,27 +3,20 @@
 #include <algorithm>
 #include <bit>
 #include <set>
-#include <utility>
 
 #include "fuzz/coverage/scheduler.h"
+#include "fuzz/engine/plan.h"
 #include "generators/text.h"
 
 namespace opfuzz {
 namespace {
 
-// A fixed number of cases is cut into strands of this many, whatever the number of cores.
-constexpr uint64_t kCasesPerStrand = 50'000;
-constexpr uint64_t kMostStrands = 64;
 constexpr size_t kCasesPerReplayStrand = 500;
 // A worker costs a few milliseconds to start, and a damaged heap should not live long.
 constexpr double kShortestSlice = 0.015;
 constexpr double kLongestSlice = 1;
 constexpr double kRounds = 3;
 constexpr uint64_t kFirstSliceCases = 512;
-// What an operator needs before its lessons, or its breakpoints, pay for themselves.
-constexpr double kSecondsForLessons = 0.15;
-constexpr double kSecondsForCoverage = 0.5;
-constexpr uint64_t kCasesForCoverage = 10'000;
 constexpr double kDeviceStartSeconds = 120;
 
 uint64_t cases_tried(const Report& report) {
@@ -114,114 +107,6 @@ void run_strands(std::vector<Strand>& strands, Session& session, const LaneOptio
             [&](uint64_t under_way) { tick(cases_tried(session.report) + under_way); });
 }
 
-struct StrandPlan {
-  const Operator* op;
-  const Scope* scope;
-  uint64_t seed;
-  uint64_t quota;
-};
-
-std::vector<StrandPlan> plan_strands(const Campaign& campaign, int lanes) {
-  const std::optional<uint64_t>& cases = campaign.budget.cases;
-  const size_t operators = std::max<size_t>(campaign.operators.size(), 1);
-  const uint64_t copies = cases ? std::clamp<uint64_t>(*cases / kCasesPerStrand, 1, kMostStrands)
-                                : (lanes + operators - 1) / operators;
-  std::vector<StrandPlan> plans;
-  for (const Operator* op : campaign.operators) {
-    for (const Scope& scope : campaign.scopes) {
-      if (!op->has_kernel(scope.device)) continue;
-      for (uint64_t copy = 0; copy < copies; ++copy) {
-        const uint64_t quota =
-            cases ? *cases / copies + (copy < *cases % copies ? 1 : 0) : UINT64_MAX;
-        plans.push_back({op, &scope, mix(mix(campaign.seed, hash_text(op->name)), copy), quota});
-      }
-    }
-  }
-  // A run too short for every operator should not always reach the same ones.
-  std::ranges::sort(plans, {}, &StrandPlan::seed);
-  return plans;
-}
-
-Coverage coverage_of(const Catalog& catalog) {
-  std::vector<std::string> own;
-  std::vector<std::string> framework;
-  for (const auto& backend : catalog.backends()) {
-    for (const auto& [space, paths] : backend->code) {
-      std::vector<std::string>& list = space == "aten" ? framework : own;
-      std::ranges::copy_if(paths, std::back_inserter(list), [&](const std::string& path) {
-        return std::ranges::count(list, path) == 0;
-      });
-    }
-  }
-  return Coverage(own, framework);
-}
-
-void note_methods(const Coverage& coverage, Report& report) {
-  for (const auto& [path, method, why_none] : coverage.libraries()) {
-    report.coverage[fs::path(path).filename()] =
-        method == CoverageMethod::none        ? "none: " + why_none
-        : method == CoverageMethod::sanitizer ? "sanitizer"
-                                              : "breakpoints";
-  }
-}
-
-// Makes the strands, and owns the memory that they share with their workers.
-class Sources {
- public:
-  Sources(const Campaign& campaign, const std::vector<StrandPlan>& plans, int lanes,
-          Session& session)
-      : campaign_(campaign),
-        coverage_(coverage_of(campaign.catalog)),
-        // One mapping for all, since every fork copies the list of mappings.
-        memory_(bytes_needed(plans)),
-        unused_(memory_.bytes()) {
-    const Budget& budget = campaign.budget;
-    // With a number of cases, nothing may depend on the number of lanes.
-    const double seconds = budget.cases || !budget.seconds
-                               ? INFINITY
-                               : *budget.seconds * lanes / static_cast<double>(plans.size());
-    const bool keeps = session.corpus != nullptr;
-    schooling_ = !campaign.steering.learning     ? Schooling::none
-                 : keeps                         ? Schooling::always
-                 : seconds >= kSecondsForLessons ? Schooling::where_needed
-                                                 : Schooling::third_party;
-    covers_all_ = keeps || (seconds >= kSecondsForCoverage &&
-                            budget.cases.value_or(UINT64_MAX) >= kCasesForCoverage);
-    if (campaign.covers) note_methods(coverage_, session.report);
-  }
-
-  std::unique_ptr<Source> make(const StrandPlan& plan) {
-    auto source =
-        std::make_unique<Source>(Supply(campaign_.catalog, *plan.op, *plan.scope,
-                                        campaign_.steering, take(Supply::bytes_needed(*plan.op))),
-                                 schooling_, plan.quota);
-    if (campaign_.covers && coverage_.covers_anything() &&
-        (covers_all_ || plan.op->traits.third_party)) {
-      source->trace.emplace(coverage_, take(Trace::bytes_needed(coverage_)));
-      source->is_guided = campaign_.steering.guidance;
-    }
-    return source;
-  }
-
- private:
-  size_t bytes_needed(const std::vector<StrandPlan>& plans) const {
-    size_t bytes = 0;
-    for (const StrandPlan& plan : plans)
-      bytes += Supply::bytes_needed(*plan.op) + Trace::bytes_needed(coverage_);
-    return bytes;
-  }
-  std::span<std::byte> take(size_t bytes) {
-    return std::exchange(unused_, unused_.subspan(bytes)).first(bytes);
-  }
-
-  const Campaign& campaign_;
-  Coverage coverage_;
-  SharedMemory memory_;
-  std::span<std::byte> unused_;
-  Schooling schooling_;
-  bool covers_all_;
-};
-
 }  // namespace
 
 Deadline Budget::deadline() const {
@@ -233,15 +118,10 @@ Deadline Budget::deadline() const {
 
 void run_campaign(const Campaign& campaign, Session& session, const LaneOptions& lanes,
                   const ProgressCallback& progress) {
-  const std::vector<StrandPlan> plans = plan_strands(campaign, lanes.count);
-  Sources sources(campaign, plans, lanes.count, session);
+  StrandFactory factory(campaign, lanes.count, session);
+  std::vector<Strand> strands = factory.make_strands();
   double total_cases = 0;
-  std::vector<Strand> strands;
-  strands.reserve(plans.size());
-  for (const StrandPlan& plan : plans) {
-    total_cases += static_cast<double>(plan.quota);
-    strands.emplace_back(sources.make(plan), plan.seed, plan.quota);
-  }
+  for (const Strand& strand : strands) total_cases += static_cast<double>(strand.cases_left());
 
   const Budget& budget = campaign.budget;
   session.shares_findings = !budget.cases;

@@ -64,6 +64,19 @@ void add_batch_dimension(Sketch& example, const Examiner& examiner) {
   }
 }
 
+// An operator that checks nothing takes a tensor with room to spare, but was meant for none.
+void prefer_equal_shapes(Sketch& example, const Examiner& examiner) {
+  for (size_t t = 0; t < example.input.tensors.size(); ++t) {
+    for (size_t model = 0; model < example.input.tensors.size(); ++model) {
+      Sketch other = example;
+      std::vector<Tensor>& tensors = other.input.tensors;
+      if (tensors[model].shape.empty() || tensors[model].count() >= tensors[t].count()) continue;
+      tensors[t].shape = tensors[model].shape;
+      if (examiner.ask(other).is_clean()) example = std::move(other);
+    }
+  }
+}
+
 // An operator that checks nothing takes dimensions that it never looks at.
 void drop_idle_dimensions(Sketch& example, const Examiner& examiner) {
   const uint64_t results = examiner.ask(example).results;
@@ -91,6 +104,7 @@ std::optional<Sketch> prepared(const Case& input, const Examiner& examiner) {
   prefer_float32(example, examiner);
   add_optional_tensors(example, examiner);
   choose_safe_values(example, examiner);
+  if (examiner.is_unchecked) prefer_equal_shapes(example, examiner);
   add_batch_dimension(example, examiner);
   if (examiner.is_unchecked) drop_idle_dimensions(example, examiner);
   tighten(example, examiner);
