@@ -258,6 +258,7 @@ ExitStatus shrink_command(const Options& options) {
     throw InputError(
         cat("shrink takes one case, and ", options.operands[0], " gives ", cases.size()));
   Session& session = checking.begin();
+  session.shrinks_freely = true;
   replay_cases(checking.catalog, std::move(cases), session, checking.lanes, checking.progress());
   const ExitStatus status = checking.end();
   for (const Finding* finding : session.book.findings()) {

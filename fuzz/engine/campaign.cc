@@ -17,6 +17,8 @@ constexpr double kShortestSlice = 0.015;
 constexpr double kLongestSlice = 1;
 constexpr double kRounds = 3;
 constexpr uint64_t kFirstSliceCases = 512;
+// An operator whose first cases crash or hang is charged only so much for them.
+constexpr double kEarlyShare = 0.25;
 constexpr double kDeviceStartSeconds = 120;
 
 uint64_t cases_tried(const Report& report) {
@@ -98,8 +100,9 @@ void run_strands(std::vector<Strand>& strands, Session& session, const LaneOptio
       const double seconds_before = strand.cpu_seconds();
       const uint64_t blocks_before = strand.blocks();
       strand.run_slice(lane, session, slice_end(strand));
+      const double share = strand.cases_done() < kFirstSliceCases ? kEarlyShare : 1;
       if (!strand.is_done())
-        scheduler.put_back(index, strand.cpu_seconds() - seconds_before,
+        scheduler.put_back(index, share * (strand.cpu_seconds() - seconds_before),
                            strand.blocks() - blocks_before);
     }
   };

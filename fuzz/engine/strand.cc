@@ -28,14 +28,20 @@ Strand::Strand(const Operator& op, std::vector<Case> cases)
     : op_(&op), cases_(std::move(cases)), precedents_(op), quota_(cases_.size()) {}
 
 // Nothing, if the operator has written over the record of it.
-std::optional<Suspect> Strand::last_case(const Progress& progress) const {
-  if (!source_) return Suspect{cases_[next_case_ - 1], progress.suspect};
+std::optional<Suspect> Strand::last_case(const Progress& progress, const Session& session) const {
+  if (!source_) {
+    return Suspect{.input = cases_[next_case_ - 1],
+                   .sighting = progress.suspect,
+                   .is_chained = !op_->inputs.chains.empty() && !session.shrinks_freely};
+  }
   const Supply& supply = source_->supply;
   const auto choices = std::span(progress.choices).first(supply.types().choice_count());
   Suspect suspect{{.op = op_->name, .device = device()},
                   progress.suspect,
                   &supply,
                   {choices.begin(), choices.end()}};
+  const Way way = supply.plan().way;
+  suspect.is_chained = way == Way::chain || (way == Way::seed && !op_->inputs.chains.empty());
   if (const Generator* generator = supply.generator()) {
     generator->generate(choices, suspect.input);
   } else if (progress.packed_size > progress.packed.size() ||
@@ -175,8 +181,9 @@ void Strand::after_worker(const Ending& ending, const Progress& progress, Lane& 
     source_->tutors[0].count_death();
     return lane.tally().count_skip(session.properties, kScreened);
   }
-  const std::optional<Suspect> suspect =
-      progress.has_suspect || (died && progress.is_checking) ? last_case(progress) : std::nullopt;
+  const std::optional<Suspect> suspect = progress.has_suspect || (died && progress.is_checking)
+                                             ? last_case(progress, session)
+                                             : std::nullopt;
   if (suspect && died) {
     after_death(ending, *suspect, lane, session);
   } else if (suspect) {

@@ -20,6 +20,8 @@ struct Session {
   Corpus* corpus = nullptr;
   // A strand also skips what other strands have found. That saves time, and costs determinism.
   bool shares_findings = false;
+  // A given case is shrunk all the way, even if a chain may have made it.
+  bool shrinks_freely = false;
 };
 
 class Strand {
@@ -48,7 +50,7 @@ class Strand {
   void run_slice(Lane& lane, Session& session, SliceEnd until);
 
  private:
-  std::optional<Suspect> last_case(const Progress& progress) const;
+  std::optional<Suspect> last_case(const Progress& progress, const Session& session) const;
   void after_worker(const Ending& ending, const Progress& progress, Lane& lane, Session& session);
   void after_death(const Ending& ending, Suspect suspect, Lane& lane, Session& session);
   bool look_into(const Suspect& suspect, Lane& lane, Session& session);

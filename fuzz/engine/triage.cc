@@ -97,23 +97,17 @@ Case shrunk_through_chain(Prober& prober, Tracker& tracker, const Suspect& suspe
   return best;
 }
 
-// What a case may be shrunk to without leaving the inputs that the operator was meant for.
-std::function<bool(const Case&)> bounds_for(const Operator& op, const Suspect& suspect,
+// What a case may be changed to without leaving the inputs that the operator was meant for.
+std::function<bool(const Case&)> bounds_for(const Operator& op, const Supply* supply,
                                             const Case& start) {
-  const Supply* supply = suspect.supply;
-  const bool is_chained = supply != nullptr ? supply->plan().way == Way::chain
-                                            : op.inputs.binding && !op.inputs.chains.empty();
   // A case that a shipped rule calls valid makes a better report than one that it does not.
   const RuleSpan rules =
       supply != nullptr && supply->is_bound() ? supply->contract() : RuleSpan(op.inputs.rules);
+  if (rules.empty() || breach_of(rules, start)) return nullptr;
   const bool may_be_hollow = supply == nullptr || !supply->is_unchecked() || is_hollow(start);
-  if (!rules.empty() && !breach_of(rules, start)) {
-    return [=](const Case& input) {
-      return (may_be_hollow || !is_hollow(input)) && !breach_of(rules, input);
-    };
-  }
-  if (!is_chained) return nullptr;
-  return [start](const Case& input) { return has_same_arguments(input, start); };
+  return [=](const Case& input) {
+    return (may_be_hollow || !is_hollow(input)) && !breach_of(rules, input);
+  };
 }
 
 }  // namespace
@@ -141,13 +135,14 @@ std::optional<Finding> investigate(Examination& examination, const Suspect& susp
       return may_overrun ? missing_check_summary(prober, op, input) : "";
     };
     if (std::string summary = as_missing_check(suspect.input); !summary.empty()) return summary;
-    const Case start = suspect.supply != nullptr && symptom != Symptom::hang
+    const Case start = suspect.supply != nullptr && tries > 0 && symptom != Symptom::hang
                            ? shrunk_through_chain(prober, tracker, suspect)
                            : suspect.input;
-    tracker.admits = bounds_for(op, suspect, start);
+    tracker.admits = bounds_for(op, suspect.supply, start);
     Shrinker shrinker(
         start, op.signature,
         [&](const Case& candidate) {
+          if (suspect.is_chained && !has_same_arguments(candidate, start)) return false;
           const bool fails = tracker.follow(candidate, false);
           if (!tracker.is_complete()) shrinker.stop();
           return fails;
@@ -168,10 +163,15 @@ std::optional<Finding> investigate(Examination& examination, const Suspect& susp
   if (finding || examination.passed_alone ||
       (symptom != Symptom::signal && symptom != Symptom::hang))
     return finding;
-  // A hang that grows with its input may have shrunk to a call that is only slow.
-  if (symptom == Symptom::hang) tries = 0;
+  if (symptom == Symptom::signal)
+    finding =
+        conclude(examination, Prober::run(examination, suspect.input.device, true, procedure));
+  if (finding || examination.passed_alone) return finding;
+  // A hang that grows with its input may have shrunk to a call that is only slow, and damage to the
+  // heap to so little that it seldom kills.
+  tries = 0;
   finding = conclude(examination, Prober::run(examination, suspect.input.device, true, procedure));
-  if (finding && tries == 0) finding->fully_shrunk = false;
+  if (finding) finding->fully_shrunk = false;
   return finding;
 }
 

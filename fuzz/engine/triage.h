@@ -14,6 +14,8 @@ struct Suspect {
   // Where the case came from, if it was generated.
   const Supply* supply = nullptr;
   ChoiceBytes choices;
+  // Its arguments may be what a producer returned, and then are valid only as they are.
+  bool is_chained = false;
 };
 
 // Nothing, if the failure does not show again. All throw WorkerError.
