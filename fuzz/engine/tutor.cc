@@ -21,7 +21,7 @@ constexpr double kGoodAcceptance = 0.5;
 // An operator that accepts nothing without an overrun has a fault to be reported.
 constexpr uint64_t kMostScreenedCases = 20'000;
 constexpr int kMostScreenedDeaths = 12;
-constexpr int kMostLessonDeaths = 40;
+constexpr int kMostLessonDeaths = 100;
 constexpr int kMostLessonTimeouts = 2;
 
 }  // namespace
@@ -50,8 +50,9 @@ bool Tutor::is_due() const {
     return false;
   const std::optional<uint64_t> opened_at = supply_->opened_at();
   const bool is_third_party = supply_->op().traits.third_party;
-  if (!opened_at || (supply_->steps() < *opened_at + std::min(kCasesToChoose, quota_ / 4) &&
-                     deaths_ < kMostScreenedDeaths / 2))
+  if (!opened_at || (supply_->pool().accepted_count() == 0 && supply_->producers().empty()) ||
+      (supply_->steps() < *opened_at + std::min(kCasesToChoose, quota_ / 4) &&
+       deaths_ < kMostScreenedDeaths / 2))
     return false;
   if (lessons_ == 0 && is_third_party) return true;
   if (supply_->is_unchecked() || !supply_->producers().empty())
@@ -85,11 +86,11 @@ std::optional<Case> Tutor::teach(Examination& examination, std::vector<std::stri
     words.insert(words.begin(), seen.begin(), seen.end());
     Lesson lesson(op, probe, words, supply_->is_unchecked());
     const std::vector<Case> examples = choose_examples(*supply_, op.traits.third_party ? 6 : 1);
-    std::optional<Case> mismatch;
+    const std::optional<Case>& mismatch = lesson.mismatch();
     std::vector<std::shared_ptr<const Rule>> rules;
     try {
       for (const Case& example : examples) {
-        if (looks_for_check && !mismatch) mismatch = lesson.look_for_missing_check(example);
+        if (looks_for_check && !mismatch) lesson.look_for_missing_check(example);
       }
       // What a producer returned is valid, which is more than a rule could say.
       const bool is_chained = !supply_->producers().empty();
@@ -107,6 +108,7 @@ std::optional<Case> Tutor::teach(Examination& examination, std::vector<std::stri
     const auto message = Prober::run(examination, supply_->scope().device, false, procedure);
     const std::vector<std::string> fields = unpack(message.value_or(""));
     if (fields.size() != 2) return std::nullopt;
+    if (!fields[0].empty() && !supply_->is_unchecked()) supply_->forget_learned(true);
     if (!fields[1].empty()) {
       for (auto& rule : read_rules_for(op, fields[1], "a learned rule")) {
         const auto is_same = [&](const auto& old) { return old->lines() == rule->lines(); };

@@ -268,6 +268,14 @@ std::string Span::text() const {
   return is_single() ? cat(low) : cat(low, "..", high ? cat(*high) : "");
 }
 
+void Draft::TensorForm::set(const Domain& domain) {
+  const Range& range = domain.range;
+  structure = domain.structure;
+  low = high = std::nullopt;
+  if (std::isfinite(range.low)) low = End{.number = range.low, .is_open = range.low_is_open};
+  if (std::isfinite(range.high)) high = End{.number = range.high, .is_open = range.high_is_open};
+}
+
 bool Draft::bounds_a_range(size_t symbol) const {
   const auto uses = [&](const std::optional<End>& end) {
     return end &&

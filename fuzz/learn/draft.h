@@ -32,6 +32,8 @@ struct Draft {
     Structure structure = Structure::none;
     std::optional<End> low;
     std::optional<End> high;
+
+    void set(const Domain& domain);
   };
   struct ArgumentForm {
     bool is_free = false;  // drawn from its type, so that it needs no line

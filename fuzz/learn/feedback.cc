@@ -40,8 +40,13 @@ Feedback Feedback::of(Trial& trial) {
             largest <= 8 * kCheapElements && plain.status != Status::too_large, plain.message};
   }
   const auto is_small = [](const Result& r) { return r.values.count() <= 8 * kCheapElements; };
-  return {Kind::accepted, niche_of(trial.input()),
-          largest <= kCheapElements && std::ranges::all_of(plain.results, is_small)};
+  const auto is_empty = [](const Result& r) {
+    return r.kind == Result::Kind::tensor && r.values.count() == 0;
+  };
+  return {.kind = Kind::accepted,
+          .niche = niche_of(trial.input()),
+          .cheap = largest <= kCheapElements && std::ranges::all_of(plain.results, is_small),
+          .gave_nothing = !plain.results.empty() && std::ranges::all_of(plain.results, is_empty)};
 }
 
 }  // namespace opfuzz

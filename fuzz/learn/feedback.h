@@ -11,8 +11,9 @@ struct Feedback {
   // Cases of one niche stand in for each other: the same cause of refusal, or like dtypes and
   // ranks.
   uint64_t niche = 0;
-  bool cheap = true;         // fit to be run again and again
-  std::string_view message;  // of a refusal; it lives as long as the trial
+  bool cheap = true;          // fit to be run again and again
+  std::string_view message;   // of a refusal; it lives as long as the trial
+  bool gave_nothing = false;  // all its results are empty, so its kernel may not have run
   uint64_t new_blocks = 0;
 
   static Feedback of(Trial& trial);

@@ -19,13 +19,17 @@ class Lesson {
   std::optional<Case> look_for_missing_check(const Case& example);
 
   // Null, unless the operator accepts most of the rule's cases. `example` must not be hollow.
-  std::shared_ptr<const Rule> generalise(const Case& example) const;
+  std::shared_ptr<const Rule> generalise(const Case& example);
+
+  // The case that showed a missing check, to either of these.
+  const std::optional<Case>& mismatch() const { return mismatch_; }
 
  private:
   const Description& op_;
   const Probe& probe_;
   std::vector<std::string> words_;
   bool is_unchecked_;
+  std::optional<Case> mismatch_;
 };
 
 }  // namespace opfuzz

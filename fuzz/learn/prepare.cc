@@ -21,6 +21,21 @@ void prefer_float32(Sketch& example, const Examiner& examiner) {
   if (examiner.ask(other).is_clean()) example = std::move(other);
 }
 
+// A scale of 0, or a count below 1, may keep a kernel from reading most of its arguments.
+void prefer_ones(Sketch& example, const Examiner& examiner) {
+  for (size_t p = 0; p < examiner.signature.size(); ++p) {
+    const Parameter& parameter = examiner.signature[p];
+    const auto* number = example.input.arguments[p].get<Number>();
+    const bool is_count = parameter.type == Type::integer && parameter.role != Role::dimension;
+    if (number == nullptr ||
+        !(parameter.type == Type::floating || (is_count && as_integer(*number) < 1)))
+      continue;
+    Sketch other = example;
+    other.input.arguments[p].items[0] = is_count ? Number(int64_t{1}) : Number(1.0);
+    if (examiner.ask(other).is_clean()) example = std::move(other);
+  }
+}
+
 // An optional tensor that the example leaves out mostly has the shape of another, or one of its
 // sizes.
 void add_optional_tensors(Sketch& example, const Examiner& examiner) {
@@ -104,6 +119,7 @@ std::optional<Sketch> prepared(const Case& input, const Examiner& examiner) {
   prefer_float32(example, examiner);
   add_optional_tensors(example, examiner);
   choose_safe_values(example, examiner);
+  if (examiner.is_unchecked) prefer_ones(example, examiner);
   if (examiner.is_unchecked) prefer_equal_shapes(example, examiner);
   add_batch_dimension(example, examiner);
   if (examiner.is_unchecked) drop_idle_dimensions(example, examiner);

@@ -288,7 +288,8 @@ void Supply::learn(const Case& input, const Feedback& feedback, Random& random) 
     pool_.keep_refused(
         static_cast<uint32_t>(feedback.niche + (got_further ? state_->steps : 0)) | 1, input,
         feedback.message, depth_, random);
-  } else if (accepted && !is_hollow(input) && (feedback.cheap || pool_.accepted_count() == 0)) {
+  } else if (accepted && !is_hollow(input) && !feedback.gave_nothing &&
+             (feedback.cheap || pool_.accepted_count() == 0)) {
     pool_.keep_accepted(feedback.niche, input);
   }
 }

@@ -8,6 +8,13 @@ namespace opfuzz {
 // The values that the fewest operators mind.
 inline constexpr Range kFractions{0.25, 0.75};
 
+// Coordinates, after a position in a batch.
+inline constexpr Domain kBoxes{{0, 64}, Structure::boxes};
+
+inline bool can_hold_boxes(const Tensor& tensor) {
+  return !tensor.shape.empty() && tensor.shape.back() >= 4;
+}
+
 // Gives each tensor values that stay valid when its shape changes.
 void choose_safe_values(Sketch& example, const Examiner& examiner);
 

@@ -42,13 +42,6 @@ bool holds_data(const Sketch& example, size_t tensor, const Examiner& examiner) 
          });
 }
 
-void set_range(Draft::TensorForm& form, const Range& range) {
-  form.low = form.high = std::nullopt;
-  if (std::isfinite(range.low)) form.low = End{.number = range.low, .is_open = range.low_is_open};
-  if (std::isfinite(range.high))
-    form.high = End{.number = range.high, .is_open = range.high_is_open};
-}
-
 // The same ties, with values that tell the symbols apart.
 Ties with_distinct_values(Ties ties, const Examiner& examiner) {
   constexpr auto kValues = std::to_array<int64_t>({3, 5, 7, 4, 6, 9});
@@ -234,7 +227,7 @@ void widen_values(Draft& draft, const Examiner& examiner) {
                                                    {{-1, 1}},
                                                    {{0, 1}},
                                                    {{0, 1, true}},
-                                                   {{0, 64}, Structure::boxes},
+                                                   kBoxes,
                                                    {{0, 1, false, true}},
                                                    {{0, 1, true, true}}});
   const Ties& ties = draft.ties;
@@ -249,16 +242,14 @@ void widen_values(Draft& draft, const Examiner& examiner) {
     }
     const bool is_position = is_inexact(tensor.dtype) && holds_positions(ties, t, examiner);
     const auto* wider = std::ranges::find_if(wide_domains, [&](const Domain& other) {
-      // Only a tensor whose rows end in four numbers can hold boxes.
       const bool fits = other.structure == Structure::boxes
-                            ? !tensor.shape.empty() && tensor.shape.back() >= 4
+                            ? can_hold_boxes(tensor)
                             : !is_position || other.range.high_is_open;
       return fits && (is_inexact(tensor.dtype) || other == Domain()) &&
              allows_domain(ties.example, t, other, examiner);
     });
     if (wider != wide_domains.end()) domain = *wider;
-    form.structure = domain.structure;
-    set_range(form, domain.range);
+    form.set(domain);
     for (size_t c = 0; c < ties.cells.size() && domain.structure == Structure::boundaries; ++c) {
       if (ties.cells[c].kind == Cell::Kind::end && ties.cells[c].owner == t)
         form.high = End{.cells = {c}};
