@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("OPFUZZ_BUILD", ROOT / "build" / "conda"))
 BINARY = BUILD / "opfuzz"
@@ -96,6 +98,11 @@ def contents(folder):
     """The bytes of each file below `folder`, by its path from there."""
     files = filter(Path.is_file, folder.rglob("*"))
     return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def slow(*values):
+    """Parameters that only the full suite takes."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def seeded(cases, seed=1):

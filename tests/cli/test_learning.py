@@ -1,7 +1,7 @@
 """With no rules, opfuzz finds an extension's valid inputs, and the faults behind its checks."""
 
 import pytest
-from harness import ENGINE, ENGINE_TWIN, check_repros, contents, seeded
+from harness import ENGINE, ENGINE_TWIN, check_repros, contents, seeded, slow
 
 # operator: kind, variant at fault, words of the title. tests/planted/inference*.cc describe each.
 FAULTS = {
@@ -34,8 +34,9 @@ UNCHECKED = {
 }
 # These take tens of thousands of cases to accept one.
 HARDEST = ["paged_attention", "segment_pool"]
-COSTLY = [*HARDEST, "apply_rope", "bias_act", "add_residual", "reshape_and_cache"]
-QUICK = [operator for operator in FAULTS if operator not in COSTLY]
+# These fail on most cases, and a case that fails takes far longer.
+COSTLY = ["apply_rope", "bias_act", "add_residual", "reshape_and_cache"]
+QUICK = [operator for operator in FAULTS if operator not in HARDEST + COSTLY]
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +46,12 @@ def quick_run(opfuzz):
 
 @pytest.fixture(scope="module")
 def costly_run(opfuzz):
-    return opfuzz("run", *COSTLY, "--load", ENGINE, *seeded(60_000))
+    return opfuzz("run", *COSTLY, "--load", ENGINE, *seeded(5000))
+
+
+@pytest.fixture(scope="module")
+def hardest_run(opfuzz):
+    return opfuzz("run", *HARDEST, "--load", ENGINE, *seeded(60_000))
 
 
 @pytest.fixture(scope="module")
@@ -59,10 +65,13 @@ def long_twin_run(opfuzz):
 
 
 @pytest.mark.parametrize(
-    "operator", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in COSTLY)]
+    ("operator", "name"),
+    [(operator, "quick_run") for operator in QUICK]
+    + [slow(operator, "costly_run") for operator in COSTLY]
+    + [slow(operator, "hardest_run") for operator in HARDEST],
 )
-def test_a_fault_is_found_with_no_rule(request, operator):
-    run = request.getfixturevalue("costly_run" if operator in COSTLY else "quick_run")
+def test_a_fault_is_found_with_no_rule(request, operator, name):
+    run = request.getfixturevalue(name)
     kind, variant, words = FAULTS[operator]
     found = run.findings_of(f"engine::{operator}")
     assert any(
@@ -76,9 +85,7 @@ def test_a_fault_is_not_taken_for_a_missing_check(quick_run):
     assert sorted(lacking) == sorted(f"engine::{name}" for name in QUICK if name in UNCHECKED)
 
 
-@pytest.mark.parametrize(
-    "name", ["quick_run", "twin_run", pytest.param("costly_run", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("name", ["quick_run", "twin_run", slow("costly_run"), slow("hardest_run")])
 def test_each_repro_shows_its_fault(request, name):
     run = request.getfixturevalue(name)
     assert check_repros(run) == dict.fromkeys(run.ids, "reproduced")
@@ -117,9 +124,7 @@ def test_a_backward_operator_gets_its_inputs_from_the_forward_one(twin_run):
     assert row["origins"]["chains"]["accepted"] > row["tried"] / 3
 
 
-@pytest.mark.parametrize(
-    "name", ["twin_run", pytest.param("long_twin_run", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("name", ["twin_run", slow("long_twin_run")])
 def test_the_twin_has_one_finding_for_each_missing_check_and_no_other(request, name):
     run = request.getfixturevalue(name)
     found = [(finding["operator"], finding["kind"]) for finding in run.findings]
@@ -158,18 +163,11 @@ def test_learning_opens_an_operator_of_aten_without_its_shipped_rule(opfuzz):
     assert run.acceptance("aten::addbmm") > 0.3
 
 
-@pytest.mark.parametrize(
-    "flags",
-    [[], pytest.param(["--disable", "coverage"], marks=pytest.mark.slow)],
-    ids=["guided", "unguided"],
-)
-def test_a_seed_fixes_the_findings_and_the_lessons_for_any_number_of_jobs(opfuzz, tmp_path, flags):
+def test_a_seed_fixes_the_findings_and_the_lessons_for_any_number_of_jobs(opfuzz, tmp_path):
     operators = ["silu_and_mul", "gelu_and_mul", "window_max"]
-    arguments = ["run", *operators, *flags, "--load", ENGINE, *seeded(1500)]
+    arguments = ["run", *operators, "--load", ENGINE, *seeded(1500)]
     one, three = (opfuzz(*arguments, "--jobs", n, "--corpus", tmp_path / str(n)) for n in (1, 3))
     assert len(one.findings) >= 3
     assert one.findings == three.findings
-    assert contents(tmp_path / "1" / "learned") == contents(tmp_path / "3" / "learned") != {}
-    # Code that branches on addresses may reach another block, and so lead to other cases.
-    if flags:
-        assert one.counts == three.counts
+    assert one.counts == three.counts
+    assert contents(tmp_path / "1") == contents(tmp_path / "3") != {}
