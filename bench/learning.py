@@ -1,21 +1,23 @@
 """How many of the ATen operators that types alone never open does learning open, with no rule?
 
-An operator is open once it has accepted a case with no empty tensor. Both sides get the same
-number of cases. Operators that no dense CPU tensor can open count too.
+An operator is open once it has accepted a case with no empty tensor. Types alone are judged after
+a tenth of a second's cases, and again after as many as learning gets. Operators that no dense CPU
+tensor can open count too.
 """
 
 import argparse
+import math
 import statistics
 from pathlib import Path
 
 from runs import Report, run_opfuzz
 
-QUICK_CASES = 500
+QUICK_CASES = 1500
 
 
-def closed(report: Report) -> list[str]:
-    rows = (row["name"] for row in report["operators"] if "opened_at" not in row)
-    return [name if "." in name else f"{name}.default" for name in rows]
+def closed(report: Report, cases: int) -> list[str]:
+    rows = (row for row in report["operators"] if row.get("opened_at", math.inf) > cases)
+    return [row["name"] if "." in row["name"] else row["name"] + ".default" for row in rows]
 
 
 def main() -> None:
@@ -33,17 +35,20 @@ def main() -> None:
             *("--property", "crash", "--no-known"),
         )
 
-    # Most open at once, and need not be given the full number of cases.
     everything = run([], QUICK_CASES, "rules,learning,coverage")
-    never = closed(run(closed(everything), options.cases, "rules,learning,coverage"))
-    learned = run(never, options.cases, "rules")
-    opened = [row for row in learned["operators"] if "opened_at" in row]
-    print(f"Operators:                     {len(everything['operators'])}")
-    print(f"Never opened by types alone:   {len(never)}")
-    print(f"Of those, opened by learning:  {len(opened)} ({len(opened) / len(never):.0%})")
-    print(f"Median cases until then:       {statistics.median(r['opened_at'] for r in opened):.0f}")
-    rates = (row["accepted"] / row["tried"] for row in opened)
-    print(f"Their mean acceptance:         {statistics.fmean(rates):.0%}")
+    hard = closed(everything, QUICK_CASES)
+    hardest = closed(run(hard, options.cases, "rules,learning,coverage"), options.cases)
+    learned = run(hard, options.cases, "rules")
+    print(f"Of {len(everything['operators'])} operators:")
+    for never, cases in ((hard, QUICK_CASES), (hardest, options.cases)):
+        print(f"  types alone leave {len(never)} closed after {cases:,} cases; learning opens")
+        for own_cases in sorted({cases, options.cases}):
+            opened = len(set(never) - set(closed(learned, own_cases)))
+            print(f"    {opened} ({opened / len(never):.0%}) in {own_cases:,}")
+    rows = [row for row in learned["operators"] if "opened_at" in row]
+    print(
+        f"Their mean acceptance: {statistics.fmean(r['accepted'] / r['tried'] for r in rows):.0%}"
+    )
     print("\nStill closed:")
     for row in learned["operators"]:
         if "opened_at" not in row:
