@@ -81,6 +81,7 @@ std::string gaps_in_coverage(const Report& report) {
   Counts skips;
   Counts refusals;
   std::map<std::string, std::vector<std::string>> never_accepted;  // by their commonest refusal
+  std::vector<std::string> only_empty;
   std::vector<std::string> never_tried;
   std::vector<std::string> stopped;
   std::vector<std::string> unconfirmed;
@@ -101,6 +102,8 @@ std::string gaps_in_coverage(const Report& report) {
           .push_back(name);
     else if (commonest != counts.refusals.end())
       refusals[why] = commonest->second;
+    if (counts.accepted > 0 && !counts.origins.empty() && !counts.opened_at)
+      only_empty.push_back(why);
     if (!counts.stopped.empty()) stopped.push_back(cat(name, ": ", counts.stopped));
     if (counts.unconfirmed > 0) unconfirmed.push_back(cat(name, ": ", counts.unconfirmed));
   }
@@ -115,6 +118,7 @@ std::string gaps_in_coverage(const Report& report) {
          section("Rejected cases, by each operator's commonest refusal:", most_first(refusals)) +
          section("Operators that accepted no case, so were not checked:",
                  by_refusal(never_accepted)) +
+         section("Operators that accepted only cases with an empty tensor:", only_empty) +
          section("Operators that the run ended before:", never_tried) +
          section("Operators that were stopped early:", stopped) +
          section("Operators left out:", most_first(left_out)) +
