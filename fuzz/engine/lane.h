@@ -75,7 +75,9 @@ class Lane {
   // Lets the other lanes run for a moment.
   void pause();
 
-  std::string_view message() const { return {pulse_->message.data(), pulse_->message_size}; }
+  std::string_view message() const {
+    return {pulse_->message.data(), std::min(pulse_->message_size, pulse_->message.size())};
+  }
   uint16_t last_variant() const { return pulse_->variant; }
   Tally& tally() const { return *tally_; }
   const Limits& limits() const { return options_.limits; }

@@ -116,6 +116,8 @@ std::optional<std::string> Prober::run(Examination& examination, const std::stri
     if (!symptom)
       return ending.kind == Ending::Kind::finished ? std::optional(std::string(lane.message()))
                                                    : std::nullopt;
+    if (journal->answered > journal->answers.size() - (journal->running ? 1 : 0))
+      return std::nullopt;  // the operator has written over the journal
     if (journal->run_in_this_process == 0)
       throw WorkerError("a worker ended while it was shrinking, before any call");
     if (!journal->running ||

@@ -21,6 +21,12 @@ struct Sightings {
   const Sighting* end() const { return items.data() + count; }
 };
 
+// A sighting comes from a process in which the operator may have written anywhere.
+inline bool is_possible(Sighting sighting, const Operator& op) {
+  return sighting.symptom <= Symptom::special_value && sighting.property < kProperties.size() &&
+         sighting.variant < op.variants.size();
+}
+
 struct Answer {
   bool accepted = false;
   bool out_of_time = false;  // the case was not run

@@ -181,9 +181,10 @@ void Strand::after_worker(const Ending& ending, const Progress& progress, Lane& 
     source_->tutors[0].count_death();
     return lane.tally().count_skip(session.properties, kScreened);
   }
-  const std::optional<Suspect> suspect = progress.has_suspect || (died && progress.is_checking)
-                                             ? last_case(progress, session)
-                                             : std::nullopt;
+  const Sighting sighting = died ? Sighting{.variant = lane.last_variant()} : progress.suspect;
+  const bool has_case = progress.has_suspect || (died && progress.is_checking);
+  const std::optional<Suspect> suspect =
+      has_case && is_possible(sighting, *op_) ? last_case(progress, session) : std::nullopt;
   if (suspect && died) {
     after_death(ending, *suspect, lane, session);
   } else if (suspect) {

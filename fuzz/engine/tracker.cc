@@ -91,6 +91,7 @@ Finding read_summary(const std::string& summary, const Operator& op, Sighting& s
   sighting = {static_cast<Symptom>(std::stoi(fields[1])),
               static_cast<uint8_t>(std::stoi(fields[2])),
               static_cast<uint16_t>(std::stoi(fields[3])), !fields[4].empty()};
+  if (!is_possible(sighting, op)) throw InputError("a damaged summary");
   Finding finding{.symptom = sighting.symptom,
                   .property = std::string(kProperties[sighting.property].name),
                   .input = bind_arguments(read_case(fields[0], "a shrunk case"), op.signature),

@@ -46,6 +46,25 @@ Case with_changed_elements(Case input, Change change) {
   return input;
 }
 
+// A plain call whose memory goes with it. Kept until the case ends, the dozens of calls of one
+// second opinion would take gigabytes on a large case.
+class Aside {
+ public:
+  Aside(const Trial& main, Case input)
+      : workspace_(main.workspace().limits),
+        input_(std::move(input)),
+        trial_(main.op(), input_, workspace_) {
+    workspace_.before_call = main.workspace().before_call;
+  }
+
+  const Call& call() { return trial_.plain(); }
+
+ private:
+  Workspace workspace_;
+  Case input_;
+  Trial trial_;
+};
+
 Case widened(Case input) {
   for (const DTypeInfo& type : kDTypes) {
     if (widest(type.dtype) != type.dtype)
@@ -153,7 +172,8 @@ void SecondOpinion::measure_sensitivity(const Case& wide, const Call& centre) {
         number = as_real(number) * (1 + step(operand++));
       }
     });
-    const Call& moved = trial_.derive(std::move(nudged)).plain();
+    Aside aside(trial_, std::move(nudged));
+    const Call& moved = aside.call();
     for (size_t r = 0; r < results_.size(); ++r) {
       const bool comparable = is_comparable(moved, centre, r) && is_comparable(centre, plain_, r);
       for (size_t i = 0; i < results_[r].size(); ++i) {
@@ -198,14 +218,11 @@ void SecondOpinion::find_ties() {
   floats.tensors[0] = retyped(floats.tensors[0], DType::float64);
   Random random(2);
   for (int k = 0; k < 2 * kNudges; ++k) {
-    const Call& moved = trial_
-                            .derive(with_changed_elements(
-                                floats,
-                                [&](Component c) {
-                                  return c.value + (random.unit() - 0.5) * 1e-3 *
-                                                       std::max(std::abs(c.value) * 1e-9, 1.0);
-                                }))
-                            .plain();
+    Aside aside(trial_, with_changed_elements(floats, [&](Component c) {
+                  return c.value +
+                         (random.unit() - 0.5) * 1e-3 * std::max(std::abs(c.value) * 1e-9, 1.0);
+                }));
+    const Call& moved = aside.call();
     if (!moved.returned()) return;
     for (size_t r = 0; r < results_.size(); ++r) {
       if (!is_comparable(moved, plain_, r) || moved.results[r].values.dtype != DType::int64)
@@ -228,8 +245,10 @@ std::vector<std::vector<bool>> SecondOpinion::find_cancellation() {
     const Case near = with_changed_elements(with_plain_layouts(trial_.input()), [&](Component c) {
       return c.value * (1 + (random.unit() - 0.5) / 16);
     });
-    const Call& narrow = trial_.derive(near).plain();
-    const Call& wide = trial_.derive(widened(near)).plain();
+    Aside own_precision(trial_, near);
+    Aside higher_precision(trial_, widened(near));
+    const Call& narrow = own_precision.call();
+    const Call& wide = higher_precision.call();
     for (size_t r = 0; r < results_.size(); ++r) {
       if (!is_comparable(narrow, plain_, r) || !is_comparable(wide, plain_, r)) continue;
       for (int64_t i = 0; i < std::ssize(results_[r]); ++i) {

@@ -13,6 +13,8 @@ constexpr size_t kSlackBytes = size_t{64} << 10;
 // Results far larger than the inputs test nothing new, and are slow.
 constexpr int64_t kLeastAllocationLimit = int64_t{16} << 20;
 constexpr int64_t kBytesPerInputElement = 256;
+// In elements. Judging a result that differs takes several hundred bytes for each.
+constexpr int64_t kLeastResultLimit = int64_t{1} << 18;
 
 bool writes(const Variant& variant, const Case& input, size_t tensor) {
   bool found = false;
@@ -203,6 +205,11 @@ const Call& Trial::perform(const Variant& variant, Arrangement arrangement) {
   if (variant.form == Form::overload) add_scalars(call);
   if (workspace_.before_call) workspace_.before_call(call);
   op_.perform(call);
+  int64_t elements = 0;
+  for (const Result& result : call.results) elements = std::max(elements, result.values.count());
+  if (call.returned() && elements > kLeastResultLimit &&
+      elements > kLeastResultLimit + 4 * input_.largest_tensor())
+    call.status = Status::too_large;
   workspace_.calls.push_back(&call);
   return call;
 }
