@@ -187,7 +187,10 @@ bool Supply::follow_chain(size_t index, Random& random, Workspace& workspace, Ca
 // Takes a case from the pool, and alters it as the way says.
 bool Supply::recall(Plan plan, Random& random, Case& input) {
   static const Hints no_hints;
-  const Hints* hints = steering_.guidance && random.one_in(4) ? &code_hints_ : &no_hints;
+  // The framework's constants are mostly thresholds for large tensors, which are slow.
+  const bool tries_constants =
+      steering_.guidance && (op_->traits.third_party || plan.way == Way::frontier);
+  const Hints* hints = tries_constants && random.one_in(4) ? &code_hints_ : &no_hints;
   Hints said;
   if (plan.way == Way::frontier) {
     const size_t index = pool_.some_refused(random);

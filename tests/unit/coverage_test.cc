@@ -18,7 +18,6 @@ namespace opfuzz {
 namespace {
 
 using coverage::MappedArray;
-using coverage::Sharing;
 using Function = int64_t (*)(int64_t, int64_t);
 using Numbers = std::vector<int64_t>;
 
