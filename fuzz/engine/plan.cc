@@ -80,15 +80,15 @@ StrandFactory::StrandFactory(const Campaign& campaign, int lanes, Session& sessi
       memory_(bytes_needed()),
       unused_(memory_.bytes()) {
   const Budget& budget = campaign.budget;
-  // With a number of cases, nothing may depend on the number of lanes.
-  const double seconds = budget.cases || !budget.seconds
-                             ? INFINITY
-                             : *budget.seconds * lanes / static_cast<double>(plans_.size());
+  const double seconds =
+      budget.seconds.value_or(INFINITY) * lanes / static_cast<double>(plans_.size());
+  // With a number of cases, which ones they are must not depend on the number of lanes.
+  const bool has_time_for_lessons = budget.cases || seconds >= kSecondsForLessons;
   const bool keeps = session.corpus != nullptr;
-  schooling_ = !campaign.steering.learning     ? Schooling::none
-               : keeps                         ? Schooling::always
-               : seconds >= kSecondsForLessons ? Schooling::where_needed
-                                               : Schooling::third_party;
+  schooling_ = !campaign.steering.learning ? Schooling::none
+               : keeps                     ? Schooling::always
+               : has_time_for_lessons      ? Schooling::where_needed
+                                           : Schooling::third_party;
   const bool can_afford =
       seconds >= kSecondsForCoverage && budget.cases.value_or(UINT64_MAX) >= kCasesForCoverage;
   covers_framework_ = (keeps || can_afford || plans_.size() <= kFewStrands) &&

@@ -75,11 +75,12 @@ Plan Ledger::safest(const Stock& stock, Random& random) const {
   Plan chosen;
   double total = 0;
   const auto consider = [&](Way way, size_t count, double weight) {
-    for (uint8_t i = 0; i < std::min(count, kMostAlternatives); ++i) {
-      double share = acceptance({way, i});
+    for (size_t i = 0; i < std::min(count, kMostAlternatives); ++i) {
+      const Plan plan{way, static_cast<uint8_t>(i)};
+      double share = acceptance(plan);
       for (int squarings = 0; squarings < 4; ++squarings) share *= share;
       total += weight * share;
-      if (random.unit() * total <= weight * share) chosen = {way, i};
+      if (random.unit() * total <= weight * share) chosen = plan;
       if (way == Way::redressed) weight /= 4;  // each Refill varies less than the one before
     }
   };

@@ -120,8 +120,8 @@ bool Supply::is_bound() const {
 
 double Supply::given_acceptance() const {
   double best = 0;
-  for (uint8_t i = 0; i < std::min(given_rules_, Ledger::kMostAlternatives); ++i)
-    best = std::max(best, ledger().acceptance({Way::rule, i}));
+  for (size_t i = 0; i < std::min(given_rules_, Ledger::kMostAlternatives); ++i)
+    best = std::max(best, ledger().acceptance({Way::rule, static_cast<uint8_t>(i)}));
   for (size_t i = 0; i < producers_.size(); ++i)
     best = std::max(best, ledger().acceptance({Way::chain, static_cast<uint8_t>(i)}));
   return best;
