@@ -128,7 +128,8 @@ class ArgumentStudy {
     const double own = as_real(*number);
     size_t low = std::min<size_t>(std::ranges::lower_bound(kPoints, own) - kPoints.begin(),
                                   kPoints.size() - 1);
-    if (!allows_at(low) && (low == 0 || !allows_at(--low))) return "";
+    if (low > 0 && !allows_at(low)) --low;
+    if (!allows_at(low)) return "";
     size_t high = low;
     while (low > 0 && allows_at(low - 1)) --low;
     while (high + 1 < kPoints.size() && allows_at(high + 1)) ++high;
