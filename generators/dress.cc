@@ -5,8 +5,25 @@
 namespace opfuzz {
 namespace {
 
-// Below the parallel grain size, more threads change nothing.
+// Below the parallel grain size few kernels use threads, and `lanes` samples those.
 constexpr int64_t kParallelElements = 32'000;
+
+// A fast path tends to ask that all tensors be channels-last or column-major, which separate draws
+// seldom give. So one choice of the case's, the last but one in the dress of block 0, decides it.
+bool has_channels_innermost(Choices choices) {
+  choices.seek(0, Part::dress);
+  for (size_t i = 0; i < kPartSize - 2; ++i) choices.byte();
+  return choices.chance(16);
+}
+
+// Dimension 1 is innermost, or in a matrix dimension 0.
+Layout channels_innermost(size_t rank) {
+  Layout layout;
+  if (rank < 2) return layout;
+  layout.depth.resize(std::max<size_t>(rank - 1, 2), 0);
+  layout.depth.back() = -1;
+  return layout;
+}
 
 void expand_some_dimensions(Choices& choices, View& view) {
   const bool expand = choices.chance(14);
@@ -26,8 +43,14 @@ void expand_some_dimensions(Choices& choices, View& view) {
 
 }  // namespace
 
+Layout draw_case_layout(Choices& choices, size_t rank) {
+  Layout layout = draw_layout(choices);
+  if (has_channels_innermost(choices)) layout = channels_innermost(rank);
+  return layout;
+}
+
 View draw_view(Choices& choices, DType dtype, const Dims& shape) {
-  View view = draw_layout(choices).view(dtype, shape);
+  View view = draw_case_layout(choices, shape.size()).view(dtype, shape);
   expand_some_dimensions(choices, view);
   return view;
 }
@@ -55,7 +78,8 @@ void draw_settings(Choices& choices, const Scope& scope, Case& result) {
   } else if (twist == Twist::cast) {
     result.destination.dtype = dtype;
   } else {
-    result.destination.layout = draw_layout(choices);
+    result.destination.layout =
+        draw_case_layout(choices, result.tensors.empty() ? 4 : result.tensors[0].shape.size());
   }
 }
 

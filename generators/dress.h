@@ -5,6 +5,9 @@
 
 namespace opfuzz {
 
+// A layout, which in some cases is alike for all tensors. Takes 9 choices.
+Layout draw_case_layout(Choices& choices, size_t rank);
+
 // A layout, now and then with some dimensions expanded. Takes 13 choices.
 View draw_view(Choices& choices, DType dtype, const Dims& shape);
 

@@ -32,7 +32,7 @@ Range range_like(const Tensor& tensor) {
 void redress_tensor(Tensor& tensor, Role role, Refill refill, Choices& choices, uint64_t seed) {
   const Style style = draw_style(choices);
   if (refill == Refill::none || tensor.pattern.empty()) {
-    tensor = relaid(tensor, draw_layout(choices));
+    tensor = relaid(tensor, draw_case_layout(choices, tensor.shape.size()));
     return;
   }
   const bool is_bound =

@@ -5,7 +5,8 @@
 namespace opfuzz {
 namespace {
 
-constexpr size_t kMaxRank = 6;
+constexpr size_t kUsualRank = 6;
+constexpr size_t kNoDimension = SIZE_MAX;
 // Small is fast: only a deliberately long dimension takes a tensor past this.
 constexpr int64_t kUsualElements = 400;
 
@@ -16,13 +17,15 @@ constexpr auto kLongSizes =
 // where float32 does, comes up only if the limit on elements allows it.
 constexpr auto kVeryLongSizes =
     std::to_array<int64_t>({1025, 2049, 4097, 32767, 32768, 32769, 65537, (1 << 24) + 2});
+// For two dimensions at once: a tile of 16, 32 or 64 and a part of the next.
+constexpr auto kTiledSizes = std::to_array<int64_t>({17, 33, 33, 65, 65});
 
 size_t draw_rank(Choices& choices) {
   return choices.weighted<size_t>({{1, 48}, {2, 68}, {3, 50}, {4, 48}, {5, 24}, {0, 12}, {6, 6}});
 }
 
 // Halves the largest sizes until the shape fits, sparing the dimension `kept` while it can.
-void fit(Dims& shape, int64_t limit, size_t kept = kMaxRank) {
+void fit(Dims& shape, int64_t limit, size_t kept = kNoDimension) {
   while (element_count(shape) > limit) {
     size_t largest = kept;
     for (size_t d = 0; d < shape.size(); ++d) {
@@ -112,23 +115,41 @@ int64_t long_sum_size(DType dtype) {
 
 Dims draw_base_shape(Choices& choices, DType dtype, int64_t max_elements) {
   const size_t rank = draw_rank(choices);
-  Dims shape(kMaxRank);
+  Dims shape(kUsualRank);
   for (int64_t& size : shape) size = draw_size(choices);
   shape.resize(rank);
   const bool square = choices.chance(48) && rank >= 2;
   const int64_t long_sum = long_sum_size(dtype);
   const unsigned sums = long_sum > 0 && long_sum <= max_elements ? kLongSumsIn256 : 0;
-  const auto length = choices.weighted<int>({{0, 215 - sums}, {1, 40}, {3, sums}, {2, 1}});
-  const size_t stretched = choices.below(rank);
-  const int64_t drawn = draw_long_size(choices, length == 2, max_elements);
-  const int64_t long_size = length == 3 ? long_sum : drawn;
+  enum class Length : uint8_t { usual, one_long, tiled, summed, very_long };
+  const auto length = choices.weighted<Length>({{Length::usual, 215 - sums},
+                                                {Length::one_long, 37},
+                                                {Length::tiled, 3},
+                                                {Length::summed, sums},
+                                                {Length::very_long, 1}});
+  size_t stretched = choices.below(rank);
+  const int64_t drawn = draw_long_size(choices, length == Length::very_long, max_elements);
+  const size_t tile = choices.below(kTiledSizes.size() * kTiledSizes.size());
+  const size_t added_rank = rank == kUsualRank ? choices.below(3) : 0;
   int64_t limit = kUsualElements;
-  if (length > 0 && rank > 0) {
-    shape[stretched] = long_size;
-    limit = std::max(limit, long_size * 3);
+  if (length == Length::tiled && rank >= 2) {
+    const size_t other = (stretched + 1) % rank;
+    for (int64_t& size : shape) size = std::min<int64_t>(size, 1);
+    shape[stretched] = kTiledSizes[tile / kTiledSizes.size()];
+    shape[other] = kTiledSizes[tile % kTiledSizes.size()];
+    limit = shape[stretched] * shape[other];
+  } else {
+    if (length != Length::usual && rank > 0) {
+      shape[stretched] = length == Length::summed ? long_sum : drawn;
+      limit = std::max(limit, shape[stretched] * 3);
+    }
+    if (square) shape[rank - 2] = shape[rank - 1] = std::min<int64_t>(shape[rank - 1], 17);
   }
-  if (square) shape[rank - 2] = shape[rank - 1] = std::min<int64_t>(shape[rank - 1], 17);
-  fit(shape, std::min(limit, max_elements), length > 0 ? stretched : kMaxRank);
+  stretched = length != Length::usual && rank > 0 ? stretched : kNoDimension;
+  fit(shape, std::min(limit, max_elements), stretched);
+  // Ranks 7 and 8, past the room that a kernel may have set aside for sizes and strides.
+  for (size_t i = 0; i < added_rank; ++i)
+    shape.insert(shape.begin(), 2 * element_count(shape) <= std::min(limit, max_elements) ? 2 : 1);
   return shape;
 }
 

@@ -1,6 +1,8 @@
 // A source of operators.
 #pragma once
 
+#include <functional>
+
 #include "ops/overload.h"
 
 namespace opfuzz {
@@ -23,6 +25,15 @@ class Backend {
   virtual void load_device_support(const std::string& device) = 0;
   // Why `device` cannot be used, if it cannot. Call it in a child process only.
   virtual std::optional<std::string> device_error(const std::string& device) const = 0;
+
+  // Does now what each worker would otherwise do on its first call. It runs no kernel.
+  virtual void warm_up() {}
+  // Runs `work`, and shows `see` each call of an operator that starts meanwhile, those inside other
+  // operators too. The case names a variant, and has that variant's own arguments.
+  virtual void watch_calls(const std::function<void()>& work,
+                           const std::function<void(const Case&)>& /*see*/) const {
+    work();
+  }
 
   std::map<std::string, std::string> versions;
   std::map<std::string, std::vector<std::string>> code;  // shared objects, by namespace

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "generators/text.h"
+#include "ops/chain.h"
 #include "ops/families.h"
 #include "ops/pattern.h"
 #include "ops/reference/reference.h"
@@ -44,6 +45,13 @@ Catalog::Catalog(std::vector<std::unique_ptr<Backend>> backends,
   for (const Operator* op : operators_) {
     Reference* reference = op->traits.reference.get();
     if (reference != nullptr) reference->other = find(reference->other_name);
+  }
+  for (const auto& op : owned_) {
+    for (auto& chain : op->inputs.chains) {
+      Chain resolved = *chain;
+      resolved.producing = find(chain->producer);
+      chain = std::make_shared<const Chain>(std::move(resolved));
+    }
   }
 }
 

@@ -41,6 +41,7 @@ struct Chain {
   std::string producer;     // its full name in the catalog
   std::vector<Link> links;  // an argument that has none is left as it was drawn
   std::vector<std::pair<ChainSource, ChainSource>> conditions;  // both sides must be equal
+  const Operator* producing = nullptr;  // `producer` itself, once a catalog has made it
 };
 
 // Replaces the chained arguments of `consumer`, which comes in as a drawn case of the consuming

@@ -110,7 +110,7 @@ def main(folders: list[str]) -> int:
         except (OSError, ValueError) as error:
             print(f"check_repros.py: cannot read the report in {folder}: {error}", file=sys.stderr)
             return 2
-        for finding in report["findings"] + report.get("advice", []):
+        for finding in report["findings"] + report.get("duplicates", []) + report.get("advice", []):
             verdict = judge(finding, folder)
             print(verdict)
             all_reproduce &= verdict.startswith("reproduced")

@@ -108,7 +108,7 @@ Checking::Checking(const Options& options)
 
 Session& Checking::begin() {
   book_.emplace(options_.out, std::move(known_));
-  terminal_.emplace(*book_, replay_flags(options_));
+  terminal_.emplace(*book_, report.settings);
   book_->on_finding = [this](const Finding& finding) { terminal_->show_finding(finding); };
   catch_interrupts();
   return session_.emplace(Session{*book_, report, properties_, budget.deadline()});

@@ -102,8 +102,9 @@ ExitStatus minimise_command(const Options& options) {
 }
 
 ExitStatus accept_command(const Options& options) {
-  const std::vector<corpus::Accepted> accepted = corpus::accept(
-      {options.operands, options.from, options.known.at(0), options.reason, options.shows_on});
+  const std::vector<corpus::Accepted> accepted =
+      corpus::accept({options.operands, options.from, options.known.at(0), options.reason,
+                      options.shows_on, options.fault});
   for (const auto& [id, path, was_known, versions] : accepted) {
     std::cout << (was_known ? "Updated " : "Accepted ") << id << ": " << one_line(path.string())
               << (versions.empty() ? " (on no recorded version; see --shows-on)"

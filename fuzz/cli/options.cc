@@ -96,6 +96,8 @@ class Flags {
     corpus("Keep learned rules and cases that reach new code there, and start from them");
     list("--disable", options_.disabled,
          "To measure their worth: rules, learning, guidance, coverage");
+    command_.add_option("--entered", options_.entered_file, "List the functions entered there")
+        ->type_name("FILE");
     count("--cases", options_.cases, 1, INT64_MAX, "Cases to try for each operator");
     count("--seed", options_.seed, 0, UINT64_MAX,
           "With --cases, one seed gives the same findings for any --jobs");
@@ -142,6 +144,9 @@ class Flags {
         ->type_name("DIR");
     command_.add_option("--from", options_.from, "The run that ids refer to (default: opfuzz-out)")
         ->type_name("DIR");
+    command_
+        .add_option("--fault", options_.fault, "A name for their one cause, to list them as one")
+        ->type_name("NAME");
     command_
         .add_option("--shows-on", options_.shows_on,
                     "A version beside the recorded ones, such as 'mylib 1.2'; repeatable")
@@ -371,6 +376,8 @@ Options parse_options(int argc, const char* const* argv) {
     if (std::ranges::count(kCanBeDisabled, word) == 0)
       throw InputError(cat("--disable takes ", join(kCanBeDisabled, ", "), ", not ", quote(word)));
   }
+  if (!options.entered_file.empty() && std::ranges::count(options.disabled, "coverage") > 0)
+    throw InputError("--entered needs coverage, which --disable turns off");
   // A replay must not write over the report and the findings that it was pointed at.
   if (options.out.empty() && options.command <= Command::shrink)
     options.out = options.command == Command::run ? "opfuzz-out" : "opfuzz-replay";

@@ -24,6 +24,7 @@ struct Options {
   std::optional<std::string> corpus;
   bool as_rules = false;
   std::vector<std::string> disabled;
+  std::string entered_file;
   std::vector<std::string> properties;
   std::vector<std::string> dtypes;
   std::vector<std::string> devices;
@@ -47,6 +48,7 @@ struct Options {
   bool in_place = false;
   std::string from = "opfuzz-out";  // the run whose ids `corpus accept` takes
   std::string reason;
+  std::string fault;
   std::vector<std::string> shows_on;
 };
 

@@ -4,6 +4,7 @@
 #include "fuzz/cli/commands.h"
 #include "fuzz/cli/status.h"
 #include "fuzz/cli/summary.h"
+#include "fuzz/report/duplicates.h"
 #include "fuzz/report/merge.h"
 #include "generators/text.h"
 
@@ -44,6 +45,7 @@ Record combine(const Options& options, const fs::path& out) {
               << " is named twice, and counts once\n";
   Record record = merged(sources);
   if (options.baseline) compare_with(read_record(*options.baseline), record);
+  mark_duplicates(record);
   copy_files(sources, out, record);
   return record;
 }

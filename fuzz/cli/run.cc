@@ -33,6 +33,7 @@ Campaign plan_campaign(const Options& options, Checking& checking) {
     return std::ranges::count(options.disabled, part) == 0;
   };
   campaign.covers = is_on("coverage");
+  campaign.entered_file = options.entered_file;
   campaign.steering = {is_on("rules"), is_on("learning"), is_on("guidance") && campaign.covers};
   for (const std::string& device :
        options.devices.empty() ? std::vector<std::string>{"cpu"} : options.devices) {

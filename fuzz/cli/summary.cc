@@ -1,6 +1,7 @@
 #include "fuzz/cli/summary.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "fuzz/report/escape.h"
 #include "fuzz/report/totals.h"
@@ -159,11 +160,24 @@ std::string gaps_in_coverage(const Report& report) {
                  unconfirmed);
 }
 
+std::string time_spent(const Report& report) {
+  TimeSpent time;
+  for (const auto& [name, counts] : report.operators) time.add(counts.time);
+  if (time.accepted == 0 || report.cpu_seconds == 0) return "";
+  const auto percent = [&](double part) {
+    return cat(std::lround(100 * part / report.cpu_seconds), "%");
+  };
+  return cat("CPU time: ", percent(time.accepted), " on accepted cases, ", percent(time.rejected),
+             " on rejected ones, ", percent(time.findings), " on findings, ", percent(time.lessons),
+             " on lessons.\n");
+}
+
 std::vector<std::string> titles_of(const std::vector<Entry>& entries,
                                    std::string_view standing = "") {
   std::vector<std::string> titles;
   for (const Entry& entry : entries) {
-    if (!standing.empty() && entry.standing() != standing) continue;
+    if (!standing.empty() && (entry.standing() != standing || !entry.duplicate_of.empty()))
+      continue;
     titles.push_back(entry.change_note.empty() ? entry.title
                                                : cat(entry.title, "  [", entry.change_note, "]"));
   }
@@ -183,18 +197,11 @@ std::string changes_since(const Baseline& baseline, const Record& record) {
 
 }  // namespace
 
-std::string findings_words(const Book& book) {
-  Record record;
-  for (const Finding* finding : book.findings())
-    record.findings.push_back({.advice = finding->advice, .known = finding->known});
-  return findings_words(record);
-}
-
 std::string summary_of(const Record& record, const fs::path& out) {
   const Report& report = record.report;
   const std::vector<PropertyTotal> totals = totals_of(report);
-  return cat(effort_words(record), "\n", verdict_table(totals), skipped_checks(totals),
-             left_to_python(totals), gaps_in_coverage(report),
+  return cat(effort_words(record), "\n", time_spent(report), verdict_table(totals),
+             skipped_checks(totals), left_to_python(totals), gaps_in_coverage(report),
              section("Unconfirmed cases, saved:", report.unconfirmed_cases),
              section("Known findings that no longer fail:", report.no_longer_failing),
              section("Advice:", titles_of(record.findings, "advice"), kMostRows, kWhole),

@@ -9,7 +9,4 @@ namespace opfuzz {
 // `out` is the folder of the report.
 std::string summary_of(const Record& record, const fs::path& out);
 
-// "2 new findings, 1 known"
-std::string findings_words(const Book& book);
-
 }  // namespace opfuzz

@@ -36,15 +36,26 @@ std::string dtype_words(const std::vector<DType>& dtypes) {
 
 }  // namespace
 
-Terminal::Terminal(const Book& book, std::string replay_flags)
+Terminal::Terminal(const Book& book, Settings settings)
     : book_(book),
-      replay_flags_(std::move(replay_flags)),
+      settings_(std::move(settings)),
       is_live_(is_live_terminal()),
       next_log_line_(start_ + seconds(kSecondsPerLogLine)) {}
 
 void Terminal::erase_progress() {
   if (has_progress_line_) std::cerr << "\r\x1b[K" << std::flush;
   has_progress_line_ = false;
+}
+
+std::string Terminal::findings_so_far() const {
+  Record record;
+  for (const Finding* finding : book_.findings()) {
+    const auto lead = duplicates_.find(finding->key.text());
+    record.findings.push_back({.advice = finding->advice,
+                               .known = finding->known,
+                               .duplicate_of = lead != duplicates_.end() ? lead->second : ""});
+  }
+  return findings_words(record);
 }
 
 void Terminal::show_progress(uint64_t cases, double share) {
@@ -55,7 +66,7 @@ void Terminal::show_progress(uint64_t cases, double share) {
       cat(static_cast<int>(elapsed), " s  ", static_cast<int>(std::min(share, 1.0) * 100), "%  ",
           grouped(cases), " cases  ",
           grouped(static_cast<uint64_t>(static_cast<double>(cases) / elapsed)), "/s  ",
-          findings_words(book_));
+          findings_so_far());
   if (!is_live_) {
     std::cerr << line << '\n';
     return;
@@ -65,6 +76,11 @@ void Terminal::show_progress(uint64_t cases, double share) {
 }
 
 void Terminal::show_finding(const Finding& finding) {
+  const std::string lead = settings_.command == "run" ? leads_.add(entry_of(finding, book_)) : "";
+  if (!lead.empty()) {
+    duplicates_[finding.key.text()] = lead;
+    return;
+  }
   erase_progress();
   std::string heading = finding.title + (finding.known    ? "  [known]"
                                          : finding.advice ? "  [advice]"
@@ -76,7 +92,8 @@ void Terminal::show_finding(const Finding& finding) {
   if (!finding.detail.empty()) std::cout << indented(finding.detail) << '\n';
   if (!finding.fully_shrunk) std::cout << indented("this case could not be fully shrunk") << '\n';
   std::cout << indented(cat("replay: opfuzz replay ",
-                            shell_word(book_.out() / Book::folder_of(finding)), replay_flags_))
+                            shell_word(book_.out() / Book::folder_of(finding)),
+                            settings_.replay_flags))
             << '\n'
             << std::flush;
 }

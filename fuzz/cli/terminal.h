@@ -2,14 +2,14 @@
 #pragma once
 
 #include "fuzz/engine/lane.h"
+#include "fuzz/report/duplicates.h"
 #include "fuzz/report/words.h"
 
 namespace opfuzz {
 
 class Terminal {
  public:
-  // `replay_flags` are what `opfuzz replay` needs beside a finding's folder.
-  Terminal(const Book& book, std::string replay_flags);
+  Terminal(const Book& book, Settings settings);
 
   // One line that is rewritten on a terminal, and a new line now and then in a log.
   void show_progress(uint64_t cases, double share);
@@ -18,9 +18,12 @@ class Terminal {
 
  private:
   void erase_progress();
+  std::string findings_so_far() const;
 
   const Book& book_;
-  std::string replay_flags_;
+  Settings settings_;
+  Leads leads_;
+  std::map<std::string, std::string> duplicates_;  // their leads, by their keys
   bool is_live_;
   bool has_progress_line_ = false;
   Clock::time_point start_ = Clock::now();

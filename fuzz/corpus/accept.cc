@@ -25,6 +25,8 @@ std::optional<Run> read_run(const fs::path& folder) {
     const auto json = nlohmann::json::parse(read_file(path, kLargestReport));
     Run run;
     for (const auto& finding : json.at("findings")) run.ids.push_back(finding.at("id"));
+    for (const auto& finding : json.value("duplicates", nlohmann::json::array()))
+      run.ids.push_back(finding.at("id"));
     for (const auto& [library, version] : json.at("versions").items()) {
       if (library != "opfuzz")
         run.versions.push_back(cat(library, " ", version.get<std::string>()));
@@ -131,6 +133,7 @@ KnownFinding updated(KnownFinding entry, const Choice& choice, const Acceptance&
   set_note(notes, dtypes);
   set_note(notes, {"versions", finding.versions, true});
   set_note(notes, {"reason", {finding.known_reason}});
+  if (!request.fault.empty()) set_note(notes, {"fault", {request.fault}});
   return entry;
 }
 
@@ -149,6 +152,7 @@ void require_text(const std::string& flag, const std::string& text) {
 std::vector<Accepted> accept(const Acceptance& request) {
   require_text("--reason", request.reason);
   for (const std::string& version : request.versions) require_text("--shows-on", version);
+  if (!request.fault.empty()) require_text("--fault", request.fault);
   std::vector<Choice> choices;
   for (const std::string& source : request.sources)
     std::ranges::move(choices_of(source, request.run), std::back_inserter(choices));

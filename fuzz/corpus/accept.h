@@ -13,6 +13,7 @@ struct Acceptance {
   fs::path list;  // the folder of known findings
   std::string reason;
   std::vector<std::string> versions;  // beside those that the findings have recorded
+  std::string fault;                  // empty to leave each finding's as it is
 };
 
 struct Accepted {

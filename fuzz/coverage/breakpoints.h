@@ -38,6 +38,16 @@ class Breakpoints {
     return cache_.find(visit.function);
   }
   bool is_own(const Visit& visit) const;
+  // Calls `visit(library, start)` for each function that a worker of any trace has entered.
+  template <class Function>
+  void for_each_entered(Function visit) const {
+    for (const Region& region : regions_) {
+      for (size_t i = 0; i < region.library.function_count(); ++i) {
+        if (cache_.find(region.first_function + i))
+          visit(region.library, region.library.function_start(i));
+      }
+    }
+  }
 
  private:
   // Functions and pages are numbered through all libraries.

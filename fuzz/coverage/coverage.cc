@@ -1,5 +1,6 @@
 #include "fuzz/coverage/coverage.h"
 
+#include <sstream>
 #include <stdexcept>
 #include <utility>
 
@@ -72,6 +73,15 @@ Coverage::~Coverage() = default;
 std::span<const LibraryCoverage> Coverage::libraries() const { return parts_->reports; }
 
 bool Coverage::covers_anything() const { return parts_->breakpoints || !parts_->counters.empty(); }
+
+std::string Coverage::entered_functions() const {
+  if (!parts_->breakpoints) return {};
+  std::ostringstream lines;
+  parts_->breakpoints->for_each_entered([&](const Library& library, const uint8_t* start) {
+    lines << std::hex << library.file_address(start) << ' ' << library.path() << '\n';
+  });
+  return lines.str();
+}
 
 size_t Trace::bytes_needed(const Coverage& coverage) {
   const size_t bytes = sizeof(VisitLog) + coverage.parts_->counters.trace_bytes();

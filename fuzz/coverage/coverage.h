@@ -36,6 +36,8 @@ class Coverage {
 
   std::span<const LibraryCoverage> libraries() const;
   bool covers_anything() const;
+  // A line for each function that any trace has entered: its address in hex, and its library.
+  std::string entered_functions() const;
 
  private:
   friend class Trace;

@@ -20,6 +20,12 @@ class Library {
 
   bool operator==(const Library& other) const { return base_ == other.base_; }
 
+  const std::string& path() const { return path_; }
+  // The address as the file's symbol table gives it.
+  uintptr_t file_address(const uint8_t* address) const {
+    return reinterpret_cast<uintptr_t>(address) - base_;
+  }
+
   // The largest executable segment.
   Bytes text() const { return text_; }
   // Empty where there is none. It reads the file, since section headers are not mapped.

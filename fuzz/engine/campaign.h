@@ -22,6 +22,8 @@ struct Campaign {
   uint64_t seed;
   Steering steering;
   bool covers = true;  // where the budget allows it
+  // Gets the functions that were entered. With it, ATen is covered whatever the budget.
+  std::string entered_file;
 };
 
 // Called several times a second, with the cases so far and the share of the work that is done.

@@ -38,8 +38,14 @@ std::vector<std::string> stir_heap() {
   return blocks;
 }
 
-std::optional<Account> observe(Examination& examination, Sighting sighting, const Finding& finding,
-                               bool on_another_heap) {
+// Which failure an observation is for. A fatal one is never a verdict.
+struct Expectation {
+  Symptom symptom;
+  std::function<bool(Sighting)> matches;
+};
+
+std::optional<Account> observe(Examination& examination, const Expectation& expected,
+                               const Finding& finding, bool on_another_heap) {
   Lane& lane = examination.lane;
   const Operator& op = examination.op;
   const auto tell = [&](const Failure& failure) {
@@ -60,23 +66,26 @@ std::optional<Account> observe(Examination& examination, Sighting sighting, cons
     Workspace workspace(lane.limits());
     workspace.before_call = [&](const Call& call) {
       // A call that kills the process has to be written down before it is made.
-      if (is_fatal(sighting.symptom)) tell({sighting.symptom, &call});
+      if (is_fatal(expected.symptom)) tell({expected.symptom, &call});
       // A property may enlarge a modest case, and such a call has cause to be slow.
-      if (is_fatal(sighting.symptom) && sighting.symptom != Symptom::signal &&
+      if (is_fatal(expected.symptom) && expected.symptom != Symptom::signal &&
           !is_modest(*call.input))
         lane.set_message("");
       lane.announce(call);
     };
     Trial trial(op, finding.input, workspace);
-    const Verdict verdict = check_all(trial, examination.properties)[sighting.property];
+    const PropertyVerdicts verdicts = check_all(trial, examination.properties);
     // A worker makes this call even where every chosen property skips without it.
-    if (is_fatal(sighting.symptom)) trial.plain();
+    if (is_fatal(expected.symptom)) trial.plain();
     lane.set_message("");
-    if (verdict.is_failed() && verdict.failure->symptom == sighting.symptom) tell(*verdict.failure);
+    const Sightings sightings = Sightings::of(verdicts, examination.properties);
+    const Sighting* found = std::ranges::find_if(sightings, expected.matches);
+    if (found != sightings.end()) tell(*verdicts[found->property].failure);
   });
   const std::vector<std::string> fields = unpack(lane.message());
-  const bool died_so =
-      ending.symptom() == sighting.symptom && lane.last_variant() == sighting.variant;
+  const bool died_so = ending.symptom() == expected.symptom &&
+                       lane.last_variant() < op.variants.size() &&
+                       expected.matches({expected.symptom, kCrashProperty, lane.last_variant()});
   if (fields.size() != 8 || (ending.kind != Ending::Kind::finished && !died_so))
     return std::nullopt;
   return Account{fields[0],
@@ -86,21 +95,40 @@ std::optional<Account> observe(Examination& examination, Sighting sighting, cons
                  fields[6]};
 }
 
+void take_words(Account account, Finding& finding) {
+  finding.title = std::move(account.title);
+  finding.detail = std::move(account.detail);
+  finding.repro = std::move(account.repro);
+  finding.picture = std::move(account.picture);
+}
+
 }  // namespace
 
 bool confirm(Examination& examination, Sighting sighting, Finding& finding) {
-  std::optional<Account> account = observe(examination, sighting, finding, false);
+  const auto matches = [&](Sighting other) {
+    return other.symptom == sighting.symptom && other.property == sighting.property &&
+           (!is_fatal(other.symptom) || other.variant == sighting.variant);
+  };
+  const Expectation expected{sighting.symptom, matches};
+  std::optional<Account> account = observe(examination, expected, finding, false);
   if (!account) return false;
   // What hangs on the heap's contents would not show in the repro, which has another heap again.
   if (sighting.symptom != Symptom::hang && sighting.symptom != Symptom::runaway) {
-    const std::optional<Account> second = observe(examination, sighting, finding, true);
+    const std::optional<Account> second = observe(examination, expected, finding, true);
     if (!second || second->right_answer != account->right_answer) return false;
   }
-  finding.title = std::move(account->title);
-  finding.detail = std::move(account->detail);
-  finding.repro = std::move(account->repro);
-  finding.picture = std::move(account->picture);
+  take_words(std::move(*account), finding);
   return true;
+}
+
+bool confirm_known(Examination& examination, Finding& finding) {
+  const auto matches = [&](Sighting other) {
+    return other.symptom == finding.symptom &&
+           finding.key.covers(examination.op, finding.input, other);
+  };
+  std::optional<Account> account = observe(examination, {finding.symptom, matches}, finding, false);
+  if (account) take_words(std::move(*account), finding);
+  return account.has_value();
 }
 
 }  // namespace opfuzz

@@ -9,4 +9,7 @@ namespace opfuzz {
 // Gives whether the case failed as `sighting` says. If so, sets its words, repro and picture.
 bool confirm(Examination& examination, Sighting sighting, Finding& finding);
 
+// The same for a known finding, in one process and for any failure that its key covers.
+bool confirm_known(Examination& examination, Finding& finding);
+
 }  // namespace opfuzz

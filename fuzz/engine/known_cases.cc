@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fuzz/engine/confirm.h"
 #include "generators/text.h"
 
 namespace opfuzz {
@@ -31,10 +32,27 @@ std::optional<Case> KnownCases::case_of(const KnownFinding& known) const {
 std::optional<Finding> KnownCases::run(const KnownFinding& known, Lane& lane) {
   const std::optional<Case> input = case_of(known);
   if (!input) return std::nullopt;
-  Examination examination{lane, *catalog_.find(input->op),
-                          known.finding.repro.needs_python ? PropertySet().set() : without_guises(),
-                          session_.deadline};
-  std::optional<Finding> finding = recheck(examination, *input, known.finding.key);
+  const Operator& op = *catalog_.find(input->op);
+  const PropertySet all = known.finding.repro.needs_python ? PropertySet().set() : without_guises();
+  const auto* property = std::ranges::find(kProperties, known.finding.property, &Property::name);
+  const size_t index = property - kProperties.begin();
+  Examination examination{lane, op, all, session_.deadline};
+  std::optional<Finding> finding;
+  // Most fail just as they were written down, which takes one process to tell.
+  if (property != kProperties.end() && !known.finding.key.is_missing_check() &&
+      !op.traits.third_party) {
+    if (index != kCrashProperty) examination.properties = needed_for(index, all);
+    finding = known.finding;
+    finding->input = *input;
+    if (!confirm_known(examination, *finding)) finding.reset();
+    examination.properties = all;
+  }
+  if (!finding) finding = recheck(examination, *input, known.finding.key);
+  if (const auto row = session_.report.operators.find(op.name);
+      row != session_.report.operators.end()) {
+    row->second.cpu_seconds += examination.cpu_seconds;
+    row->second.time.findings += examination.cpu_seconds;
+  }
   if (finding) {
     finding->key = known.finding.key;
   } else if (!is_over(session_)) {

@@ -26,6 +26,9 @@ constexpr double kGraceSeconds = 1;
 // it first. So a child that uses one gets this much more, once.
 constexpr double kAcceleratorCalls = 4;
 constexpr int64_t kAcceleratorBytes = int64_t{6} << 30;
+// The first collapse costs as much as dozens of forks. Later ones mend what writes have split.
+constexpr uint64_t kForksBeforeCollapse = 48;
+constexpr uint64_t kForksPerCollapse = 512;
 
 std::atomic<bool> interrupted = false;
 
@@ -189,6 +192,7 @@ Ending Lane::run(const Watch& watch, const std::function<void()>& work) {
   pulse_->message_size = 0;
   if (!watch.shares_peers) dismiss_peers();
   const double peers_before = peers_.cpu_seconds();
+  if (++forks_ % kForksPerCollapse == kForksBeforeCollapse) make_forks_cheap();
   Process child([&](int pipe) { run_child(pipe, work); });
 
   Ending ending;
@@ -201,7 +205,8 @@ Ending Lane::run(const Watch& watch, const std::function<void()>& work) {
     end = child.wait();
     peers_.dismiss(watch.shares_peers && pulse_->finished);
   }
-  ending.cpu_seconds = end.cpu_seconds + peers_.cpu_seconds() - peers_before;
+  ending.peer_seconds = peers_.cpu_seconds() - peers_before;
+  ending.cpu_seconds = end.cpu_seconds + ending.peer_seconds;
   ending.peak_bytes = end.peak_bytes;
   const int status = peer_status.value_or(end.status);
   if (pulse_->finished) {

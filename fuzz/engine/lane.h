@@ -63,7 +63,8 @@ struct Ending {
   Kind kind = Kind::finished;
   int signal = 0;  // 0 for a child that died by calling exit
   double cpu_seconds = 0;
-  int64_t peak_bytes = 0;  // resident, libraries included
+  double peer_seconds = 0;  // the part of those that its peers took
+  int64_t peak_bytes = 0;   // resident, libraries included
 
   // What the operator did wrong, if it is why the child ended.
   std::optional<Symptom> symptom() const;
@@ -130,6 +131,7 @@ class Lane {
   Shared<Pulse> pulse_;
   Shared<Tally> tally_;
   Peers peers_;
+  uint64_t forks_ = 0;
 };
 
 // Calls `work` on each lane, and `tick` several times a second until they have all returned. If one

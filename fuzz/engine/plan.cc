@@ -11,8 +11,8 @@ constexpr uint64_t kCasesPerStrand = 50'000;
 constexpr uint64_t kMostStrands = 64;
 // What an operator needs before its lessons, or its breakpoints, pay for themselves.
 constexpr double kSecondsForLessons = 0.15;
-constexpr double kSecondsForCoverage = 0.5;
-constexpr uint64_t kCasesForCoverage = 10'000;
+constexpr double kSecondsForCoverage = 2;
+constexpr uint64_t kCasesForCoverage = 100'000;
 // For so few, the breakpoints cost less than a second in all.
 constexpr size_t kFewStrands = 12;
 
@@ -92,7 +92,8 @@ StrandFactory::StrandFactory(const Campaign& campaign, int lanes, Session& sessi
                                            : Schooling::third_party;
   const bool can_afford =
       seconds >= kSecondsForCoverage && budget.cases.value_or(UINT64_MAX) >= kCasesForCoverage;
-  covers_framework_ = (keeps || can_afford || plans_.size() <= kFewStrands) &&
+  const bool is_asked = keeps || !campaign.entered_file.empty();
+  covers_framework_ = (is_asked || can_afford || plans_.size() <= kFewStrands) &&
                       (may_follow_framework(campaign) || !has_third_party(campaign));
   if (campaign.covers && (covers_framework_ || has_third_party(campaign)))
     note_methods(coverage_, session.report);

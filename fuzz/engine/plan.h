@@ -15,6 +15,7 @@ class StrandFactory {
 
   // Call it once.
   std::vector<Strand> make_strands();
+  const Coverage& coverage() const { return coverage_; }
 
  private:
   struct StrandPlan {

@@ -86,8 +86,8 @@ Answer Prober::journaled(const Operator& op, const Case& input, bool required,
   return answer;
 }
 
-Answer Prober::ask(const Case& input, bool required) {
-  return journaled(examination_.op, input, required, [&](Trial& trial, Answer& answer) {
+Answer Prober::ask(const Operator& op, const Case& input, bool required) {
+  return journaled(op, input, required, [&](Trial& trial, Answer& answer) {
     journal_.is_modest = is_modest(input);
     answer.sightings =
         Sightings::of(check_all(trial, examination_.properties), examination_.properties);

@@ -75,7 +75,8 @@ class Prober {
                                         bool verify_deaths, const Procedure& procedure);
 
   // Past the soft deadline, only a `required` case is still run.
-  Answer ask(const Case& input, bool required);
+  Answer ask(const Case& input, bool required) { return ask(examination_.op, input, required); }
+  Answer ask(const Operator& op, const Case& input, bool required);
   // Throws NoMoreProbes where `ask` would be out of time.
   Reply probe(const Operator& op, const Case& input);
   // The same, and then `look` sees the plain call if it was clean. That call is made again whenever

@@ -6,6 +6,9 @@
 #include <cstdlib>
 #include <ctime>
 #include <fcntl.h>
+#include <fstream>
+#include <string>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <system_error>
@@ -22,7 +25,31 @@ void forbid_core_dumps() {
   if (setrlimit(RLIMIT_CORE, &one_byte) != 0) prctl(PR_SET_DUMPABLE, 0);
 }
 
+// LLVM's OpenMP registers each process in a file, which it removes only on an orderly exit.
+void remove_openmp_file(pid_t process) {
+  std::array<char, 64> path{};
+  for (const char* folder : {"/dev/shm", "/tmp"}) {
+    std::snprintf(path.data(), path.size(), "%s/__KMP_REGISTERED_LIB_%d_%u", folder, process,
+                  getuid());
+    unlink(path.data());
+  }
+}
+
 }  // namespace
+
+void make_forks_cheap() {
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, of Linux 6.1
+  constexpr uintptr_t kHugePage = uintptr_t{2} << 20;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    if (!line.ends_with("[heap]")) continue;
+    char* dash = nullptr;
+    const uintptr_t start = (std::strtoull(line.c_str(), &dash, 16) + kHugePage - 1) & -kHugePage;
+    const uintptr_t end = std::strtoull(dash + 1, nullptr, 16) & -kHugePage;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    if (start < end) madvise(reinterpret_cast<void*>(start), end - start, kCollapse);
+  }
+}
 
 double cpu_seconds_in(const rusage& usage) {
   return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
@@ -95,6 +122,7 @@ Process::End Process::wait() {
   const pid_t id = std::exchange(id_, 0);
   while (wait4(id, &status, 0, &usage) < 0 && errno == EINTR) {
   }
+  remove_openmp_file(id);
   return {status, cpu_seconds_in(usage), int64_t{usage.ru_maxrss} << 10};
 }
 

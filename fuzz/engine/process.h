@@ -11,6 +11,9 @@ namespace opfuzz {
 double cpu_seconds_in(const rusage& usage);
 // Resident memory that no file backs.
 int64_t own_bytes_of(pid_t process);
+// Moves the heap to huge pages, where the system can. Most of what a fork and an exit cost goes to
+// its page table.
+void make_forks_cheap();
 
 class Process {
  public:

@@ -1,7 +1,9 @@
 #include "fuzz/engine/strand.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "fuzz/engine/inner_faults.h"
 #include "fuzz/properties/hazards.h"
 #include "generators/packed.h"
 #include "generators/text.h"
@@ -87,8 +89,10 @@ void Strand::take_allowance(const Allowance& used, Session& session) {
   allowance_ = used;
 }
 
-void Strand::charge(const Examination& examination, Session& session) {
-  session.report.operators[op_->name].cpu_seconds += examination.cpu_seconds;
+void Strand::charge(const Examination& examination, double TimeSpent::* part, Session& session) {
+  OperatorCounts& counts = session.report.operators[op_->name];
+  counts.cpu_seconds += examination.cpu_seconds;
+  counts.time.*part += examination.cpu_seconds;
   cpu_seconds_ += kExaminationShare * examination.cpu_seconds;
 }
 
@@ -97,11 +101,13 @@ bool Strand::look_into(const Suspect& suspect, size_t property, Lane& lane, Sess
   Examination examination{lane, *op_, needed_for(property, session.properties), session.deadline};
   if (session.shares_time && !is_fatal(suspect.sighting.symptom))
     examination.deadline.soft = end_of_shrinking(session.deadline.soft);
-  const std::optional<Finding> finding = investigate(examination, suspect);
-  charge(examination, session);
+  std::optional<Finding> finding = investigate(examination, suspect);
   const auto same_cause = [&](const Finding& other) { return other.subsumes(*finding); };
-  if (!finding || std::ranges::any_of(precedents_.findings, same_cause) ||
-      !finding->explains(*op_, suspect.input, suspect.sighting))
+  const bool is_news = finding && std::ranges::none_of(precedents_.findings, same_cause);
+  if (finding && session.catalog != nullptr && !op_->traits.third_party)
+    finding->through = inner_faults(examination, *session.catalog, *finding);
+  charge(examination, &TimeSpent::findings, session);
+  if (!is_news || !finding->explains(*op_, suspect.input, suspect.sighting))
     precedents_.back_off(suspect.sighting, next_case_);
   if (!finding) {
     ++session.report.operators[op_->name].unconfirmed;
@@ -115,6 +121,14 @@ bool Strand::look_into(const Suspect& suspect, size_t property, Lane& lane, Sess
   learn_of(*finding);
   if (finding->key.is_missing_check()) source_->tutors[0].start_over_unchecked();
   return true;
+}
+
+void Strand::keep_early_crash(const Progress& progress, const Lane& lane) {
+  const Sighting sighting{Symptom::signal, kCrashProperty, lane.last_variant()};
+  const std::optional<Suspect> suspect =
+      is_possible(sighting, *op_) ? last_case(progress) : std::nullopt;
+  if (suspect && !suspect->is_chained && kProperties[kCrashProperty].waiver_for(*op_).empty())
+    early_crash_ = {suspect->input, sighting};
 }
 
 void Strand::hold_lessons(Lane& lane, Session& session) {
@@ -132,7 +146,11 @@ void Strand::hold_lessons(Lane& lane, Session& session) {
       if (const auto finding = report_missing_check(examination, *mismatch))
         session.book.add(*finding, *op_);
     }
-    charge(examination, session);
+    charge(examination, &TimeSpent::lessons, session);
+    if (!is_own) continue;
+    // The learned rule avoids that crash, so it might not come again.
+    const std::optional<Suspect> crash = std::exchange(early_crash_, std::nullopt);
+    if (crash && !source_->supply.is_unchecked()) look_into(*crash, kCrashProperty, lane, session);
   }
 }
 
@@ -188,6 +206,7 @@ void Strand::after_worker(const Ending& ending, const Progress& progress, Lane& 
   deaths_ += died && progress.is_checking ? 1 : 0;
   if (died && progress.is_checking && progress.is_screening &&
       ending.symptom() == Symptom::signal) {
+    if (!early_crash_ && !source_->supply.is_unchecked()) keep_early_crash(progress, lane);
     source_->tutors[0].count_death();
     return lane.tally().count_skip(session.properties, kScreened);
   }
@@ -232,6 +251,8 @@ bool Strand::run_worker(Lane& lane, Session& session, SliceEnd until, Progress& 
   const size_t backlog = progress.backlog.count();
   if (!allowance_) allowance_.emplace(session.shares_time ? Allowance::steady_seconds : nullptr);
   progress.allowance = *allowance_;
+  progress.time = {};
+  progress.large_debt = session.shares_time ? std::optional(large_debt_) : std::nullopt;
   until.case_number = std::min(until.case_number, quota_);
   const double patience = patience_for(lane.limits(), device());
   // What one worker does to a peer could change the next one's findings.
@@ -244,14 +265,20 @@ bool Strand::run_worker(Lane& lane, Session& session, SliceEnd until, Progress& 
   next_case_ = progress.next_case;
   OperatorCounts& counts = session.report.operators[op_->name];
   counts.cpu_seconds += ending.cpu_seconds;
+  counts.time.add(progress.time);
+  // Only accepted cases go to a peer.
+  counts.time.accepted += ending.peer_seconds;
+  large_debt_ = progress.large_debt.value_or(0);
   counts.peak_bytes = std::max(counts.peak_bytes, ending.peak_bytes);
   cpu_seconds_ += ending.cpu_seconds;
   take_allowance(progress.allowance, session);
 
   try {
     if (ending.kind == Ending::Kind::error) throw WorkerError(std::string(lane.message()));
-    if (ending.symptom() && !made_progress)
+    if (ending.symptom() == Symptom::signal && !made_progress)
       throw WorkerError("a worker ended before its first case");
+    // On a busy machine, the page faults of a fork can outlast a call's patience.
+    if (ending.symptom() && !made_progress) ++deaths_;
     after_worker(ending, progress, lane, session);
     hold_lessons(lane, session);
   } catch (const WorkerError& error) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/engine/message.h"
+#include "fuzz/properties/plausibility.h"
 #include "generators/edit.h"
 
 namespace opfuzz {
@@ -85,6 +86,13 @@ std::string Tracker::dtype_flags(const Case& input, bool tries_others) {
   return flags;
 }
 
+bool is_advice(const Operator& op, const Finding& finding, Sighting sighting) {
+  if (op.traits.third_party)
+    return sighting.symptom == Symptom::version || sighting.symptom == Symptom::meta_accepts;
+  return sighting.symptom == Symptom::assertion && sighting.variant == 0 &&
+         is_guard_against_callers(op, finding.input);
+}
+
 Finding read_summary(const std::string& summary, const Operator& op, Sighting& sighting) {
   const std::vector<std::string> fields = unpack(summary);
   if (fields.size() < 8 || fields[6].size() != kDTypes.size())
@@ -96,15 +104,14 @@ Finding read_summary(const std::string& summary, const Operator& op, Sighting& s
   Finding finding{.symptom = sighting.symptom,
                   .property = std::string(kProperties[sighting.property].name),
                   .input = bind_arguments(read_case(fields[0], "a shrunk case"), op.signature),
-                  .fully_shrunk = !fields[5].empty(),
-                  .advice = op.traits.third_party && (sighting.symptom == Symptom::version ||
-                                                      sighting.symptom == Symptom::meta_accepts)};
+                  .fully_shrunk = !fields[5].empty()};
   for (const DTypeInfo& type : kDTypes) {
     if (fields[6][static_cast<size_t>(type.dtype)] == 'y') finding.dtypes.push_back(type.dtype);
   }
   std::vector<Feature> features;
   std::transform(fields.begin() + 8, fields.end(), std::back_inserter(features), parse_feature);
   finding.key = Key(op, finding.input, sighting, std::move(features));
+  finding.advice = is_advice(op, finding, sighting);
   if (!fields[7].empty()) {
     finding.key.kind = kMissingCheck;
     finding.key.variant.clear();

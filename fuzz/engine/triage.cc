@@ -5,6 +5,7 @@
 #include "fuzz/engine/confirm.h"
 #include "fuzz/engine/tracker.h"
 #include "fuzz/learn/mismatch.h"
+#include "fuzz/properties/hazards.h"
 #include "generators/edit.h"
 #include "generators/shrink.h"
 #include "ops/chain.h"

@@ -5,6 +5,7 @@
 #include "fuzz/engine/message.h"
 #include "fuzz/learn/examples.h"
 #include "fuzz/learn/lesson.h"
+#include "fuzz/properties/hazards.h"
 #include "generators/case_file.h"
 #include "ops/rules/rule_file.h"
 

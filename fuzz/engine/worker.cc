@@ -1,6 +1,7 @@
 #include "fuzz/engine/worker.h"
 
 #include <algorithm>
+#include <malloc.h>
 #include <unistd.h>
 #include <utility>
 
@@ -16,6 +17,11 @@ constexpr std::string_view kWarmingUp =
 constexpr uint64_t kCasesPerHintRefresh = 200;
 // A slice on an accelerator lasts at least so many times as long as its first case did.
 constexpr int kStartsPerSlice = 5;
+// One large case takes as long as hundreds of small ones, and most faults show on a small one.
+constexpr int64_t kLargeCase = 1000;
+constexpr double kLargeShare = 0.25;
+constexpr std::string_view kLargeShareSpent = "large cases had spent their share of the time";
+constexpr int kBytesKept = 32 << 20;
 
 Origin origin_of(const Supply& supply) {
   switch (supply.plan().way) {
@@ -49,7 +55,11 @@ Worker::Worker(const Operator& op, const Precedents& precedents, PropertySet pro
       lane_(lane),
       progress_(progress),
       until_(until),
-      workspace_(lane.limits()) {
+      workspace_(lane.limits()),
+      clock_(progress.time) {
+  // Memory that is given back after one large case has to be faulted in again for the next.
+  mallopt(M_MMAP_THRESHOLD, kBytesKept);
+  mallopt(M_TRIM_THRESHOLD, 4 * kBytesKept);
   workspace_.before_call = [&lane](const Call& call) { lane.announce(call); };
   progress.allowance.resume(applying(op, properties), op.traits.third_party);
 }
@@ -73,13 +83,31 @@ void Worker::judge(Trial& trial, uint64_t case_number) {
 
 bool Worker::is_over() const {
   return progress_.has_suspect || progress_.next_case >= until_.case_number ||
-         lane_.should_stop() || (until_.time != kNever && Clock::now() >= until_.time);
+         lane_.should_stop() || clock_.last_lap() >= std::min(until_.time, until_.time_if_closed);
+}
+
+std::string_view Worker::reason_to_skip(uint64_t case_number) const {
+  if (progress_.large_debt.value_or(0) > 0 && input_.largest_tensor() > kLargeCase)
+    return kLargeShareSpent;
+  return precedents_.reason_to_avoid(input_, case_number);
+}
+
+void Worker::account_for(Feedback::Kind kind) {
+  using Use = CaseClock::Use;
+  const bool was_run = kind != Feedback::Kind::not_run;
+  const double seconds = clock_.lap(kind == Feedback::Kind::accepted ? Use::accepted
+                                    : was_run                        ? Use::rejected
+                                                                     : Use::other);
+  if (!progress_.large_debt) return;
+  const bool was_large = was_run && input_.largest_tensor() > kLargeCase;
+  *progress_.large_debt += (was_large ? seconds : 0) - kLargeShare * seconds;
 }
 
 void Worker::pay_for_start() {
   if (!starting_since_ || until_.time == kNever) return;
   until_.time =
       std::max(until_.time, *starting_since_ + kStartsPerSlice * (Clock::now() - *starting_since_));
+  until_.time_if_closed = kNever;
   starting_since_.reset();
 }
 
@@ -216,10 +244,10 @@ Feedback Worker::step(Source& source, std::span<const uint8_t> choices, Random& 
   Supply& supply = source.supply;
   const uint64_t number = begin_case();
   const bool has_case = supply.next(choices, random, workspace_, input_);
-  const std::string_view reason =
-      has_case ? precedents_.reason_to_avoid(input_, number) : kNothingProduced;
+  const std::string_view reason = has_case ? reason_to_skip(number) : kNothingProduced;
   if (!reason.empty()) {
     lane_.tally().count_skip(properties_, reason);
+    account_for(Feedback::Kind::not_run);
     return {};
   }
   // What a producer has reached is no news about this case.
@@ -238,6 +266,8 @@ Feedback Worker::step(Source& source, std::span<const uint8_t> choices, Random& 
     hints_due_at_ = number + kCasesPerHintRefresh;
   supply.learn(input_, feedback, random);
   feedback.message = {};
+  account_for(feedback.kind);
+  if (supply.opened_at()) until_.time_if_closed = kNever;
   // An engine can learn nothing from a case that its choices did not make.
   return supply.generator() != nullptr ? feedback : Feedback();
 }
@@ -273,10 +303,12 @@ void Worker::generate(Source& source, const Engine& engine, uint64_t seed) {
                       is_over();
                   if (batch_ && !progress_.has_suspect && (ends || batch_->is_full())) {
                     judge_batch(source.supply);
+                    clock_.lap(CaseClock::Use::accepted);
                     if (source.trace) source.trace->take_new_blocks();
                   }
-                  if (ends || progress_.has_suspect) lane_.finish();
-                  return feedback;
+                  if (!ends && !progress_.has_suspect) return feedback;
+                  clock_.settle();
+                  lane_.finish();
                 }});
 }
 

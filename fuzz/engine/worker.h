@@ -3,6 +3,7 @@
 
 #include "fuzz/coverage/coverage.h"
 #include "fuzz/engine/batch.h"
+#include "fuzz/engine/case_clock.h"
 #include "fuzz/engine/engines.h"
 #include "fuzz/engine/precedents.h"
 #include "fuzz/engine/tutor.h"
@@ -14,6 +15,7 @@ namespace opfuzz {
 struct SliceEnd {
   Clock::time_point time = kNever;
   uint64_t case_number = UINT64_MAX;
+  Clock::time_point time_if_closed = kNever;  // while the operator has accepted no case
 };
 
 // Which case a worker is on. It is in shared memory, so that a crash names its case.
@@ -28,6 +30,9 @@ struct Progress {
   bool asks_host_first;
   Sighting suspect;
   Allowance allowance;
+  TimeSpent time;
+  // What large cases have taken beyond their share, in seconds; nothing if they have no limit.
+  std::optional<double> large_debt;
   Backlog backlog;
   std::array<uint8_t, kMaxChoices> choices;
   size_t packed_size;  // 0 where the choices give the case
@@ -75,6 +80,8 @@ class Worker {
   void note_case(const Supply& supply, std::span<const uint8_t> choices, const Case& input);
   void judge(Trial& trial, uint64_t case_number);
   uint64_t begin_case();
+  std::string_view reason_to_skip(uint64_t case_number) const;
+  void account_for(Feedback::Kind kind);
   void refresh_hints(Source& source);
   void pay_for_start();
   bool is_over() const;
@@ -86,6 +93,7 @@ class Worker {
   Progress& progress_;
   SliceEnd until_;
   Workspace workspace_;
+  CaseClock clock_;
   std::optional<Batch> batch_;  // on a device with memory of its own
   std::optional<Clock::time_point> starting_since_;
   Case input_;

@@ -68,6 +68,7 @@ bool Book::add(Finding finding, const Operator& op) {
     if (!known.still_fails || !known.finding.subsumes(finding)) continue;
     finding.known = true;
     finding.known_reason = known.finding.known_reason;
+    finding.fault = known.finding.fault;
   }
   for (const auto& [other_text, other] : entries_) {
     if (other_text != text && other.finding.subsumes(finding)) return other.finding.known;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/findings/severity.h"
 #include "generators/text.h"
 
 namespace opfuzz {
@@ -48,10 +49,12 @@ std::string write_finding(const Finding& finding) {
                           {"variant", {finding.key.variant}},
                           features,
                           dtypes};
+  notes.push_back({"severity", {std::string(severity_of(finding.key.family, finding.symptom))}});
   if (!finding.property.empty()) notes.push_back({"property", {finding.property}});
   if (finding.repro.needs_python) notes.push_back({"host", {"python"}});
   if (!finding.versions.empty()) notes.push_back({"versions", finding.versions, true});
   if (!finding.known_reason.empty()) notes.push_back({"reason", {finding.known_reason}});
+  if (!finding.fault.empty()) notes.push_back({"fault", {finding.fault}});
   return write_case(finding.input, notes);
 }
 
@@ -88,6 +91,7 @@ Finding read_finding(const CaseFile& file) {
   read("dtypes", false,
        [&](const std::string& text) { finding.dtypes.push_back(parse_dtype(text)); });
   read("reason", false, [&](const std::string& text) { finding.known_reason = text; });
+  read("fault", false, [&](const std::string& text) { finding.fault = text; });
   read("title", false, [&](const std::string& text) { finding.title = one_line(text); });
   read("property", false, [&](const std::string& text) { finding.property = text; });
   read("host", false,

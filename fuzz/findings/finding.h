@@ -20,6 +20,9 @@ struct Finding {
   bool advice = false;  // listed, but never fails a run
   bool known = false;
   std::string known_reason;
+  std::string fault;  // a name that known findings share where one fix would cure them all
+  // Other families that it calls, and that fail alike on the arguments that it gives them.
+  std::vector<std::string> through;
   std::vector<std::string> versions;  // that it has shown on: "torch 2.14.1"
 
   // Whether this finding explains the failure, so that it need not be shrunk again.

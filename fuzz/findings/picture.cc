@@ -7,6 +7,7 @@
 #include "generators/text.h"
 #include "ops/differentiation.h"
 #include "ops/lane_part.h"
+#include "ops/overrun.h"
 
 namespace opfuzz {
 namespace {
@@ -243,7 +244,8 @@ std::optional<Picture> picture_of(const Failure& failure, const std::string& nam
     case Symptom::second_order: return draw_derivative(failure);
     case Symptom::input_changed:
     case Symptom::changed_by_refusal: return draw_changed_input(failure, name);
-    case Symptom::stray_write: return draw_storage(failure);
+    case Symptom::stray_write:
+      return is_overrun(failure) ? std::nullopt : std::optional<Picture>(draw_storage(failure));
     default: return std::nullopt;
   }
 }

@@ -21,6 +21,22 @@ struct OriginCounts {
   uint64_t accepted;
 };
 
+// Parts of an operator's CPU time. The rest goes to starting and ending workers, and to cases that
+// were not run or did not end.
+struct TimeSpent {
+  double accepted = 0;
+  double rejected = 0;
+  double findings = 0;  // shrinking and confirming them, and checking known ones
+  double lessons = 0;
+
+  void add(const TimeSpent& more) {
+    accepted += more.accepted;
+    rejected += more.rejected;
+    findings += more.findings;
+    lessons += more.lessons;
+  }
+};
+
 struct OperatorCounts {
   uint64_t tried = 0;
   uint64_t accepted = 0;
@@ -28,6 +44,7 @@ struct OperatorCounts {
   uint64_t calls = 0;     // made for accepted cases
   uint64_t elements = 0;  // of their tensor arguments
   double cpu_seconds = 0;
+  TimeSpent time;
   int64_t peak_bytes = 0;          // of its workers
   std::optional<uint64_t> blocks;  // where there is coverage
   uint64_t probes = 0;             // the questions of its lessons, which are no cases

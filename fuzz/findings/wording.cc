@@ -6,6 +6,7 @@
 #include "fuzz/findings/phrases.h"
 #include "generators/text.h"
 #include "ops/lane_part.h"
+#include "ops/overrun.h"
 
 namespace opfuzz {
 namespace {
@@ -27,6 +28,7 @@ std::string difference_words(const Failure& failure, std::string_view what) {
 }
 
 std::string precision_words(const Failure& failure) {
+  if (!failure.note.empty()) return failure.note;
   const auto& operands = failure.reference->operands;
   const bool is_double = std::ranges::any_of(operands, [](const Operand& operand) {
     return real_dtype(operand.image->view().dtype) == DType::float64;
@@ -51,6 +53,7 @@ std::string symptom_words(const Failure& failure) {
     case Symptom::dtype: return difference_words(failure, "dtype");
     case Symptom::values: return difference_words(failure, "");
     case Symptom::stray_write:
+      if (is_overrun(failure)) return who + "writes outside memory that it allocated";
       return cat(who, "writes outside ", operand_words(call, failure.subject));
     case Symptom::stale: return who + "depends on memory that is no input";
     case Symptom::unrepeatable: return who + "gives another result each time";
@@ -95,7 +98,11 @@ std::string symptom_words(const Failure& failure) {
 }
 
 // Strides can be unusual in ways that PyTorch does not call non-contiguous.
-std::string feature_words(const Feature& feature, const Call& call) {
+std::string feature_words(const Operator& op, const Feature& feature, const Call& call) {
+  const Traits& traits = op.traits;
+  if (feature.oddity == Oddity::broadcast && !traits.elementwise && !traits.broadcasting &&
+      !traits.third_party)
+    return feature.subject + " is smaller than another argument";
   for (size_t i = 0; i < call.operands.size() && feature.oddity == Oddity::noncontiguous; ++i) {
     const View& view = call.operands[i].image->view();
     if (operand_words(call, i) != feature.subject || view.has_usual_strides()) continue;
@@ -134,7 +141,7 @@ std::string title_of(const Operator& op, const Failure& failure,
     title += " with " + guise->words;
   if (!features.empty()) {
     title += " when " + join(features, " and ", [&](const Feature& feature) {
-               return feature_words(feature, *failure.call);
+               return feature_words(op, feature, *failure.call);
              });
   }
   if (title.ends_with(',')) title.pop_back();
@@ -169,7 +176,7 @@ std::string detail_of(const Failure& failure, const std::string& name) {
     case Symptom::changed_by_refusal: return "raises: " + message_words(call);
     case Symptom::accepts: return "functional raises: " + message_words(*failure.reference);
     case Symptom::runaway: return cat("asks for ", call.bytes_asked >> 20, " MiB");
-    case Symptom::stray_write: return name + " is overwritten";
+    case Symptom::stray_write: return is_overrun(failure) ? call.message : name + " is overwritten";
     case Symptom::left_device: return cat(name, " is not on ", call.input->device);
     case Symptom::moved:
       return cat(name, " had the result's shape and the strides ",

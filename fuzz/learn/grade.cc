@@ -5,6 +5,7 @@
 #include "fuzz/learn/mismatch.h"
 #include "fuzz/learn/pool.h"
 #include "fuzz/learn/widen.h"
+#include "fuzz/properties/hazards.h"
 #include "generators/mutate.h"
 
 namespace opfuzz {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "fuzz/properties/hazards.h"
 #include "generators/packed.h"
 
 namespace opfuzz {
@@ -29,10 +30,6 @@ uint32_t disorder(const Case& input) {
 }
 
 }  // namespace
-
-bool is_hollow(const Case& input) {
-  return std::ranges::any_of(input.tensors, [](const Tensor& t) { return t.count() == 0; });
-}
 
 struct Pool::Slot {
   uint32_t start;

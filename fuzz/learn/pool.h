@@ -8,9 +8,6 @@
 
 namespace opfuzz {
 
-// Operators accept nearly anything about an empty tensor, so such a case teaches nothing.
-bool is_hollow(const Case& input);
-
 class Pool {
  public:
   static constexpr size_t kBytes = size_t{512} << 10;  // mostly never touched

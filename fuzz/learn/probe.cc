@@ -3,6 +3,7 @@
 #include "fuzz/learn/hints.h"
 #include "fuzz/properties/trial.h"
 #include "generators/random.h"
+#include "ops/overrun.h"
 
 namespace opfuzz {
 
@@ -18,9 +19,9 @@ Reply probe(Trial& trial) {
   }
 
   const auto writes_past_an_end = [](const Call& call) {
-    return std::ranges::any_of(call.operands, [](const Operand& operand) {
-      return !operand.moved && operand.inspect().stray_place;
-    });
+    return has_overrun(call) || std::ranges::any_of(call.operands, [](const Operand& operand) {
+             return !operand.moved && operand.inspect().stray_place;
+           });
   };
   const auto differs = [&](const Call& other) {
     const auto is_same = [](const Result& a, const Result& b) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fuzz/learn/alter.h"
+#include "fuzz/properties/hazards.h"
 #include "generators/mutate.h"
 #include "generators/packed.h"
 #include "generators/redress.h"

@@ -5,6 +5,7 @@
 #include "fuzz/properties/applicability.h"
 #include "fuzz/properties/compare.h"
 #include "fuzz/properties/hazards.h"
+#include "fuzz/properties/plausibility.h"
 #include "generators/edit.h"
 
 namespace opfuzz {
@@ -38,6 +39,11 @@ std::optional<Cast> find_cast(const Call& call, const Call& plain) {
 std::vector<Case> computed_in(const Trial& trial, DType dtype) {
   const Signature& signature = trial.op().signature;
   Case by_argument = with_plain_layouts(trial.input());
+  for_each_number(by_argument, [&](Number& number) {
+    if (category(number) == Category::complex && !is_complex(dtype) &&
+        as_complex(number).imag() == 0)
+      number = as_complex(number).real();
+  });
   Case by_inputs = by_argument;
   std::vector<Case> cases;
   for (size_t p = 0; p < signature.size(); ++p) {
@@ -70,6 +76,9 @@ Verdict judge_cast(Trial& trial, const Call& call, Cast cast) {
   Verdict verdict = is_unsafe ? failed({Symptom::unsafe_cast, &call, &trial.plain()})
                               : compare(trial, call, trial.plain(), Relation::other_formula);
   if (!verdict.is_failed()) return verdict;
+  if (is_unsafe && is_aten_private(trial.op()) &&
+      compare(trial, call, trial.plain(), Relation::other_formula).is_held())
+    return skipped("a private operator casts, and leaves it to its caller to refuse");
   if (Hazards(trial.op(), trial.input()).cast_is_undefined(cast.to))
     return skipped("a float is out of range for a cast to an integer");
   for (Case& other : computed_in(trial, cast.to)) {
@@ -81,7 +90,9 @@ Verdict judge_cast(Trial& trial, const Call& call, Cast cast) {
     Verdict second = compare(alternative, call, expected, Relation::other_formula);
     if (!second.is_failed()) return second;
   }
-  return verdict;
+  const bool is_factory =
+      std::ranges::count(trial.op().signature, "pin_memory", &Parameter::name) > 0;
+  return is_unsafe && is_factory ? skipped("a factory takes its dtype from out=") : verdict;
 }
 
 // The caller must get its own tensor back, and one that fitted must stay where it was.
@@ -106,22 +117,64 @@ bool asks_for_memory_format(const Trial& trial) {
   });
 }
 
+// An empty tensor can have such sizes, with strides of its own. A resized one cannot.
+bool contiguous_strides_overflow(const Result& result) {
+  double stride = 1;
+  for (const int64_t size : result.values.shape) stride *= std::max<double>(size, 1);
+  return stride >= 0x1p63;
+}
+
+// PyTorch warns of it in one form, and refuses it in another.
+bool asks_to_drop_imaginary_parts(const Trial& trial) {
+  const std::optional<DType> dtype = requested_dtype(trial.op(), trial.input());
+  return dtype && !is_complex(*dtype) &&
+         std::ranges::any_of(trial.input().tensors,
+                             [](const Tensor& tensor) { return is_complex(tensor.dtype); });
+}
+
+// Whether the plain call refuses in the same words once it is asked for other sizes, so that only a
+// shortcut for these took it past the check.
+bool plain_call_skips_the_check(Trial& trial, const Call& refused) {
+  const Operator& op = trial.op();
+  if (op.traits.third_party || !op.inputs.chains.empty()) return false;
+  Case other = trial.input();
+  for (size_t p = 0; p < op.signature.size(); ++p) {
+    for (Item& item : other.arguments[p].items) {
+      if (op.signature[p].role == Role::shape && item == Item(Number(int64_t{1})))
+        item = Number(int64_t{2});
+    }
+  }
+  if (other == trial.input()) return false;
+  const Call& call = trial.derive(std::move(other)).plain();
+  return !call.returned() && call.message == refused.message;
+}
+
 Verdict judge_refusal(Trial& trial, const Call& call, bool odd) {
   if (call.status == Status::too_large) return skipped("a variant needs too much memory");
   if (call.internal_assertion) return skipped("a variant fails an internal assertion");
   if (call.variant->form == Form::overload) return skipped("the tensor overload refuses");
   if (call.variant->is_respelt() &&
-      (call.variant->spelling->has_own_checks || call.status == Status::unimplemented))
+      (call.variant->spelling->has_own_checks || call.status == Status::unimplemented ||
+       trial.op().traits.changes_view))
     return skipped("the Python form does not take these arguments");
   if (call.variant->form == Form::out && asks_for_memory_format(trial)) {
     return skipped("a memory format is asked for, and out= has its own");
   }
+  if (call.variant->form == Form::out &&
+      std::ranges::any_of(trial.plain().results, contiguous_strides_overflow))
+    return skipped("the result's sizes are too large for a contiguous tensor");
   if (odd) {
     const Call* on_plain = trial.with_plain_layouts(*call.variant).call;
     if (on_plain != nullptr && on_plain->returned()) return skipped("the layout is refused");
   }
+  if (is_aten_private(trial.op()) && call.variant->form == Form::out &&
+      trial.input().destination.kind == Destination::Kind::empty)
+    return skipped("a private operator leaves it to its caller to size out=");
   if (call.status == Status::unimplemented)
     return skipped("a variant has no kernel for this dtype or device");
+  if (asks_to_drop_imaginary_parts(trial)) return skipped("a complex number is cast to a real one");
+  if (plain_call_skips_the_check(trial, call))
+    return skipped("only a shortcut lets the functional variant accept the input");
   return failed({Symptom::refuses, &call, &trial.plain()});
 }
 

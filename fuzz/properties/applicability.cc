@@ -65,8 +65,12 @@ std::string_view overload_obstacle(const Variant& variant, const Case& input) {
   return {};
 }
 
-std::string_view spelling_obstacle(const Spelling& spelling, const Operator& op,
-                                   const Case& input) {
+}  // namespace
+
+std::string_view obstacle_to_spelling(const Variant& variant, const Operator& op,
+                                      const Case& input) {
+  if (!variant.is_respelt()) return {};
+  const Spelling& spelling = *variant.spelling;
   if (input.seed % kCasesPerRespelling != 0) return "calls through Python are only sampled";
   const auto is_default = [&](size_t p) {
     return input.arguments[p] == op.signature[p].default_value;
@@ -84,13 +88,6 @@ std::string_view spelling_obstacle(const Spelling& spelling, const Operator& op,
   return scalar.shape.empty() && std::ranges::all_of(input.tensors, has_its_dtype)
              ? ""
              : "no number can stand for the tensor";
-}
-
-}  // namespace
-
-std::string_view obstacle_to_spelling(const Variant& variant, const Operator& op,
-                                      const Case& input) {
-  return variant.is_respelt() ? spelling_obstacle(*variant.spelling, op, input) : "";
 }
 
 bool takes_ready_memory(const Variant& variant) {

@@ -4,6 +4,7 @@
 
 #include "fuzz/properties/applicability.h"
 #include "fuzz/properties/compare.h"
+#include "fuzz/properties/plausibility.h"
 #include "fuzz/properties/properties.h"
 #include "generators/edit.h"
 
@@ -102,6 +103,7 @@ bool is_elementwise(Trial& trial, Case expanded_input) {
       values.set(i, tensor.dtype == DType::boolean ? ++next % 2 : 1 + ++next * 7 % 11);
     tensor = literal_tensor(values);
   }
+  if (!trial.op().inputs.chains.empty() && !may_derive(trial, expanded_input)) return false;
   Trial& probe = trial.derive(std::move(expanded_input));
   return probe.plain().returned() && behaves_elementwise(probe);
 }

@@ -7,6 +7,7 @@
 #include "fuzz/properties/derived.h"
 #include "fuzz/properties/hazards.h"
 #include "fuzz/properties/noise.h"
+#include "fuzz/properties/plausibility.h"
 #include "fuzz/properties/second_opinion.h"
 #include "generators/edit.h"
 
@@ -61,6 +62,12 @@ bool has_odd_layout(const Call& call) {
 bool has_lazy_operand(const Call& call) {
   return std::any_of(call.operands.begin(), call.operands.end(),
                      [](const Operand& o) { return o.image->view().conj || o.image->view().neg; });
+}
+
+bool has_zero(const Case& input) {
+  bool found = inexact_values(input).contains({0, 0});
+  for_each_number(input, [&](const Number& x) { found = found || as_complex(x) == 0.0; });
+  return found;
 }
 
 // Looks at the elements, once a comparison of the bytes has found a difference.
@@ -123,11 +130,31 @@ class Comparison {
     // Resolving a conj or neg bit can change it too, which is no doing of this operator's.
     if (special && traits_.elementwise && doubt.empty() && !has_lazy_operand(got_) &&
         !hazards().pair_may_overflow(coarsest_) && relation_ < Relation::other_formula &&
-        general_excuse().empty()) {
+        general_excuse().empty() && !follows_from_order(*special)) {
       special->symptom = Symptom::special_value;
       return failed(*special);
     }
     return doubt.empty() ? held() : skipped(doubt);
+  }
+
+  // The signs in a derivative's product of factors, the sign of a sum whose terms
+  // underflow, and whether a term that has overflowed leaves an infinity or NaN.
+  bool follows_from_order(const Failure& special) {
+    const Complex got = as_complex(special.got);
+    if ((is_finite(got) || category(special.got) == Category::complex) &&
+        is_aten_backward(trial_.op()))
+      return true;
+    if (is_finite(got)) return hazards().operands > 1 && rounds_to_zero(special);
+    return relation_ != Relation::same_call && !hazards().non_finite && hazards().operands > 1 &&
+           is_nan(got) != is_nan(as_complex(special.expected)) &&
+           !opinion().at(special.subject, special.element).at_edge && !has_zero(trial_.input());
+  }
+
+  bool rounds_to_zero(const Failure& special) {
+    const std::optional<Complex>& precise = opinion().at(special.subject, special.element).precise;
+    const Complex got = as_complex(special.got);
+    return precise &&
+           ((got.real() == 0 && precise->real() != 0) || (got.imag() == 0 && precise->imag() != 0));
   }
 
   // The same code on the same values, with no other order or path to take.
@@ -178,9 +205,20 @@ class Comparison {
                                [&](const Tensor& tensor) { return tensor.dtype == dtype; });
   }
 
+  // A small constant factor takes an argument or a term there past the end.
+  bool is_at_end_of_range(const Failure& failure) {
+    const Complex got = as_complex(failure.got);
+    const Complex expected = as_complex(failure.expected);
+    if (is_finite(got) == is_finite(expected) || hazards().non_finite) return false;
+    const DTypeInfo& range =
+        info(real_dtype(coarsest_) == DType::float64 ? DType::float64 : DType::float32);
+    if (relation_ == Relation::wider_dtype && hazards().reaches_end_of(range.dtype)) return true;
+    const bool has_terms = hazards().operands > 1 || category(failure.got) == Category::complex;
+    return has_terms && magnitude(is_finite(got) ? got : expected) > range.highest / 4;
+  }
+
   bool may_overflow(const Failure& failure) {
-    // One path may convert an input to the result's dtype first, and another not.
-    if (hazards().exceeds(coarsest_)) return true;
+    if (is_at_end_of_range(failure)) return true;
     // With one or two operands there is no other order of operations to overflow in.
     if (traits_.elementwise && hazards().operands <= 2 && relation_ < Relation::other_formula)
       return false;
@@ -194,8 +232,11 @@ class Comparison {
       return hazards().pair_may_overflow(real_dtype(coarsest_) == DType::float64 ? DType::float64
                                                                                  : DType::float32);
     }
-    return traits_.elementwise ? hazards().pair_may_overflow(coarsest_)
-                               : hazards().product_may_overflow(coarsest_);
+    // bfloat16 is coarser than float16, and has the wider range.
+    const DType own = real_dtype(got_.results[failure.subject].values.dtype);
+    const DType range = own == DType::float16 ? own : coarsest_;
+    return traits_.elementwise ? hazards().pair_may_overflow(range)
+                               : hazards().product_may_overflow(range);
   }
 
   // A kernel for images of bytes computes in fixed point, where 1 is the last bit.
@@ -231,7 +272,11 @@ class Comparison {
     if (is_inexact(coarsest_)) {
       if (hazards().non_finite && !traits_.elementwise && !selects())
         return "an operator that mixes elements has a non-finite input";
-      if (may_overflow(failure) && !selects())
+      if (hazards().non_finite && is_complex(dtype) && relation_ == Relation::other_formula &&
+          traits_.elementwise)
+        return "two formulas may differ on a complex number that is not finite";
+      // One path may convert an input to the result's dtype first, and another not.
+      if (hazards().exceeds(coarsest_) || (may_overflow(failure) && !selects()))
         return "an intermediate value may overflow or underflow";
     }
     if (is_moved_data(failure)) return {};

@@ -9,6 +9,20 @@ namespace {
 // No machine grants a request past this, so it is only a refusal with a poor message.
 constexpr uint64_t kImpossibleBytes = uint64_t{1} << 44;
 
+// A grid with so many points along each of so many axes, as a histogram is, is large by request.
+bool is_a_grid(const Case& input, uint64_t bytes) {
+  bool found = false;
+  for_each_number(input, [&](const Number& points) {
+    for (const Tensor& tensor : input.tensors) {
+      for (const int64_t axes : tensor.shape) {
+        found = found || std::pow(as_complex(points).real(), axes) * info(tensor.dtype).size ==
+                             static_cast<double>(bytes);
+      }
+    }
+  });
+  return found;
+}
+
 Verdict judge_calls(const Trial& trial) {
   const auto limit = static_cast<uint64_t>(trial.workspace().limits.bytes);
   for (const Call* call : trial.workspace().calls) {
@@ -16,7 +30,7 @@ Verdict judge_calls(const Trial& trial) {
     if (call->input != &trial.input()) continue;
     if (call->internal_assertion) return failed({Symptom::assertion, call});
     if (call->bytes_asked > limit && call->bytes_asked < kImpossibleBytes &&
-        is_modest(trial.input())) {
+        is_modest(trial.input()) && !is_a_grid(trial.input(), call->bytes_asked)) {
       return failed({Symptom::runaway, call});
     }
   }

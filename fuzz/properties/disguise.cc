@@ -7,6 +7,7 @@
 #include "fuzz/properties/device/judge.h"
 #include "fuzz/properties/gradient/excuses.h"
 #include "fuzz/properties/gradient/pair.h"
+#include "fuzz/properties/plausibility.h"
 #include "generators/edit.h"
 #include "ops/device.h"
 
@@ -23,8 +24,7 @@ Case in_guise(Case input, const Guise& guise) {
 // operator are meant to be those of one forward call, through which it is checked.
 bool may_be_unintended(const Trial& trial) {
   const Operator& op = trial.op();
-  return !op.traits.third_party &&
-         (is_outside_rules(op, trial.input()) || op.family.find("_backward") != std::string::npos);
+  return is_aten_backward(op) || (!op.traits.third_party && is_outside_rules(op, trial.input()));
 }
 
 Verdict unless_excused(Verdict verdict, Symptom symptom) {
@@ -69,7 +69,7 @@ Verdict Disguise::compare_results(const Call& got, const Call& expected, Symptom
 }
 
 Verdict Disguise::compare_gradients(device::Backward& backward, Symptom symptom) {
-  if (!trial_.op().traits.differentiable) return skipped("no derivative is registered");
+  if (!trial_.op().traits.differentiable) return skipped(gradient::kUnregistered);
   Verdict verdict = unless_excused(backward.check(disguised_, trial_), symptom);
   if (!verdict.is_failed()) return verdict;
   if (may_be_unintended(trial_)) return skipped(kOutsideRules);

@@ -4,10 +4,12 @@
 // them forward mode too. The case's seed picks one further check.
 #include <algorithm>
 
+#include "fuzz/properties/contract.h"
 #include "fuzz/properties/disguise.h"
 #include "fuzz/properties/gradient/excuses.h"
 #include "fuzz/properties/gradient/scope.h"
 #include "fuzz/properties/gradient/twists.h"
+#include "fuzz/properties/hazards.h"
 #include "fuzz/properties/properties.h"
 #include "generators/edit.h"
 #include "generators/random.h"
@@ -240,13 +242,66 @@ Verdict check_case(Trial& trial) {
   return Check(trial, widest).run();
 }
 
+// Whether a constant of 0 is all that keeps the result finite, as in 0 * log(0).
+bool is_finite_by_convention(Trial& trial) {
+  const Signature& signature = trial.op().signature;
+  Case other = with_plain_layouts(trial.input());
+  for (size_t p = 0; p < signature.size(); ++p) {
+    const auto* number = other.arguments[p].get<Number>();
+    if (signature[p].type == Type::scalar && number != nullptr && as_complex(*number) == 0.0)
+      other.arguments[p].items[0] = Number(int64_t{1});
+    for_each_tensor(other.arguments[p], [&](size_t t) {
+      if (is_inexact(other.tensors[t].dtype) || !trial.op().traits.elementwise ||
+          signature[p].role != Role::none)
+        return;
+      Tensor& tensor = other.tensors[t] = spelt_out(other.tensors[t]);
+      for (int64_t i = 0; i < tensor.pattern_size(); ++i) {
+        if (as_integer(tensor.pattern_at(i)) == 0) tensor.set_pattern_at(i, int64_t{1});
+      }
+    });
+  }
+  if (breach_of_contract(trial.op(), other)) return false;
+  const Call& call = trial.derive(std::move(other)).plain();
+  if (!has_same_results(call, trial.plain()) || call.results.empty()) return false;
+  const Array& values = call.results[0].values;
+  for (int64_t i = 0; i < values.count(); ++i) {
+    if (!is_finite(as_complex(values.at(i))) &&
+        is_finite(as_complex(trial.plain().results[0].values.at(i))))
+      return true;
+  }
+  return false;
+}
+
+// A negative count gets past the forward call where it multiplies a size of 0.
+bool is_accepted_for_being_empty(Trial& trial) {
+  const auto has_negative_item = [](const Argument& argument) {
+    return argument.is_list && std::ranges::any_of(argument.items, [](const Item& item) {
+             return std::holds_alternative<Number>(item) &&
+                    as_complex(std::get<Number>(item)).real() < 0;
+           });
+  };
+  const Case& input = trial.input();
+  if (trial.op().traits.third_party || input.tensors.size() != 1 || !is_hollow(input) ||
+      std::ranges::none_of(input.arguments, has_negative_item))
+    return false;
+  Case filled = with_plain_layouts(input);
+  Dims shape = filled.tensors[0].shape;
+  std::ranges::replace(shape, int64_t{0}, int64_t{1});
+  filled.tensors[0] = reshaped(filled.tensors[0], shape);
+  return !trial.derive(std::move(filled)).plain().returned();
+}
+
 // Why a failure at this very point proves nothing, unless it shows nearby too.
-std::string_view doubt_about_point(const Trial& trial, const Failure& failure) {
+std::string_view doubt_about_point(Trial& trial, const Failure& failure) {
   // Two kinks can meet at a threshold and leave the function smooth, as in hardshrink with a width
   // of 0. The formula still gives its convention for a kink there.
   const auto* evidence = std::any_cast<GradientEvidence>(&failure.evidence);
   if (evidence != nullptr && evidence->flaw == Flaw::wrong &&
       ties_with_a_constant(trial.op(), trial.input()))
+    return kNotSmooth;
+  // A singular point may also lie in an element that an empty result leaves out.
+  if (evidence != nullptr && evidence->flaw == Flaw::not_finite &&
+      (is_hollow(trial.input()) || is_finite_by_convention(trial)))
     return kNotSmooth;
   return caveat_on(trial.op(), Caveat::generic);
 }
@@ -255,8 +310,6 @@ bool fails_nearby(Trial& trial) {
   Trial& near = trial.derive(neighbour_of(trial.input(), 0));
   return near.plain().returned() && check_case(near).is_failed();
 }
-
-constexpr std::string_view kUnregistered = "no derivative is registered";
 
 // A formula inside a device's kernel works in eager mode, and is lost to whatever traces the call.
 Verdict check_registration(Trial& trial) {
@@ -288,6 +341,9 @@ Verdict check_gradient(Trial& trial) {
   if (!verdict.is_failed() || verdict.failure->symptom == Symptom::assertion) return verdict;
   const std::string_view excuse = gradient::excuse_for(trial.op(), trial.input());
   if (!excuse.empty()) return skipped(excuse);
+  if (verdict.failure->symptom == Symptom::gradient_error &&
+      gradient::is_accepted_for_being_empty(trial))
+    return skipped("a negative argument is accepted only for an empty tensor");
   const std::string_view doubt = gradient::doubt_about_point(trial, *verdict.failure);
   return doubt.empty() || gradient::fails_nearby(trial) ? verdict : skipped(doubt);
 }

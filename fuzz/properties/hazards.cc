@@ -83,6 +83,10 @@ bool Hazards::product_may_overflow(DType dtype) const {
   return pair_may_overflow(dtype) || exponent_sum_ > -std::log(info(dtype).smallest_normal);
 }
 
+bool Hazards::reaches_end_of(DType dtype) const {
+  return widest_exponent_ > -std::log(info(dtype).smallest_normal);
+}
+
 bool Hazards::cast_is_undefined(DType dtype) const {
   return info(dtype).category == Category::integer &&
          (non_finite || lowest_ <= info(dtype).lowest - 1 || highest_ >= info(dtype).highest);
@@ -93,6 +97,10 @@ std::optional<double> norm_order(const Argument& argument) {
   const auto* number = argument.get<Number>();
   if (number == nullptr || std::ranges::count(kNames, argument.name) == 0) return std::nullopt;
   return as_complex(*number).real();
+}
+
+bool is_hollow(const Case& input) {
+  return std::ranges::any_of(input.tensors, [](const Tensor& t) { return t.count() == 0; });
 }
 
 bool is_modest(const Case& input) {

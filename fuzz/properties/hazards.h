@@ -14,6 +14,8 @@ struct Hazards {
   bool product_may_overflow(DType dtype) const;
   // Whether a tensor holds a finite value past the range of `dtype`.
   bool exceeds(DType dtype) const { return largest_element_ > info(dtype).highest; }
+  // Whether a value, or its inverse, is subnormal in `dtype`.
+  bool reaches_end_of(DType dtype) const;
   // Whether a floating value is one whose cast to `dtype` C leaves undefined.
   bool cast_is_undefined(DType dtype) const;
 
@@ -35,6 +37,9 @@ struct Hazards {
 
 // The order of a norm, if `argument` is one.
 std::optional<double> norm_order(const Argument& argument);
+
+// Operators accept nearly anything about an empty tensor, so such a case teaches nothing.
+bool is_hollow(const Case& input);
 
 // Whether the case is so small, in every size and value, that no operator has cause to take long
 // or to need much memory. Only such a case can show a hang or a runaway allocation.

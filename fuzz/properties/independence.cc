@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fuzz/properties/contract.h"
+#include "fuzz/properties/plausibility.h"
 #include "generators/edit.h"
 #include "generators/random.h"
 
@@ -46,7 +46,7 @@ Case with_generic_values(Case input, const Rows& rows, double scale, Random& ran
 }
 
 const Call* call_if_allowed(Trial& trial, Case input) {
-  if (breach_of_contract(trial.op(), input)) return nullptr;
+  if (!may_derive(trial, input)) return nullptr;
   const Call& call = trial.derive(std::move(input)).plain();
   return call.returned() ? &call : nullptr;
 }
@@ -150,7 +150,10 @@ bool rows_are_interchangeable(Trial& trial, const Rows& rows, int probes) {
 }
 
 bool integers_may_explain(Trial& trial, const Rows& rows, const Call& whole, int64_t at) {
-  bool has_integers = false;
+  // A list of dimensions may say how often each is shifted, by a share of its length.
+  bool has_integers = std::ranges::any_of(trial.op().signature, [](const Parameter& parameter) {
+    return parameter.is_list && parameter.role == Role::dimension;
+  });
   for (size_t p = 0; p < trial.op().signature.size(); ++p) {
     // Only ATen is trusted to refuse a size or an index that is negative or 0.
     for (const int64_t value : {1, 2, 0, -1}) {

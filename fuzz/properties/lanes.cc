@@ -9,7 +9,9 @@
 #include "fuzz/properties/hazards.h"
 #include "fuzz/properties/independence.h"
 #include "fuzz/properties/noise.h"
+#include "fuzz/properties/plausibility.h"
 #include "fuzz/properties/properties.h"
+#include "fuzz/properties/threaded.h"
 #include "generators/edit.h"
 
 namespace opfuzz {
@@ -136,8 +138,7 @@ class LaneCheck {
  private:
   template <class Judge>
   Verdict with_call_on(Case other, int64_t rows, Judge judge_it) {
-    if (breach_of_contract(trial_.op(), other))
-      return skipped("the rules allow no other number of rows");
+    if (!may_derive(trial_, other)) return skipped("the rules allow no other number of rows");
     Trial& derived = trial_.derive(std::move(other));
     if (!derived.plain().returned()) return skipped("another number of rows is refused");
     mixes_ = mixes_ || !rows_.fits(derived.plain(), rows);
@@ -184,9 +185,14 @@ class LaneCheck {
     if (!verdict.is_failed()) return verdict;
     Failure& failure = *verdict.failure;
     // A product of one row and one column only looks elementwise: it may start its sum from 0.
+    // So does the factorisation of one row.
     if (failure.symptom == Symptom::special_value && !is_declared() &&
-        trial_.input().tensors.size() > 1)
+        (trial_.input().tensors.size() > 1 || whole.results.size() > 1))
       return skipped("the order of the terms may decide a zero's sign or a non-finite value");
+    // It spreads through a product with zeros, which hide from the probes that elements mix.
+    if (!is_declared() && whole.input->tensors.size() > 1 && is_nan(as_complex(failure.got)) &&
+        Hazards(trial_.op(), *whole.input).non_finite)
+      return skipped("an operator that may mix elements has a non-finite input");
     if (!is_independent(whole, failure, part)) return skipped(kMixes);
     if (is_rounding_noise(failure, whole, part))
       return skipped("one path rounds a large intermediate");
@@ -215,30 +221,6 @@ class LaneCheck {
   bool mixes_ = false;
 };
 
-Trial& on_threads(Trial& trial, int threads) {
-  Case input = trial.input();
-  input.threads = threads;
-  return trial.derive(std::move(input));
-}
-
-Verdict one_thread_gives_the_same(Trial& trial) {
-  Trial& single = on_threads(trial, 1);
-  if (!single.plain().returned()) return skipped("the call is refused on one thread");
-  Verdict verdict = compare(single, trial.plain(), single.plain(), Relation::same_function);
-  // Cases this long are rare, and a length that one number of threads divides, the next does not.
-  for (const int threads : {2, 3, 5}) {
-    if (!verdict.is_held() || threads == trial.input().threads) continue;
-    const Call& call = on_threads(trial, threads).plain();
-    if (call.returned()) verdict = compare(single, call, single.plain(), Relation::same_function);
-  }
-  if (!verdict.is_failed()) return verdict;
-  if (verdict.failure->symptom != Symptom::values)
-    return skipped("the number of threads changes a shape or a special value");
-  verdict.failure->symptom = Symptom::lane;
-  verdict.failure->reference_is_wrong = false;
-  return verdict;
-}
-
 }  // namespace
 
 std::string_view lanes_obstacle(const Operator& op) {
@@ -252,7 +234,7 @@ std::string_view lanes_obstacle(const Operator& op) {
 Verdict check_lanes(Trial& trial) {
   if (trial.plain().drew_random_numbers) return skipped("the result is random");
   Verdicts all("no dimension of the result is one of an input");
-  if (trial.input().threads > 1) all.add(one_thread_gives_the_same(trial));
+  if (const std::optional<Verdict> verdict = agrees_on_threads(trial)) all.add(*verdict);
   if (std::optional<Rows> rows = Rows::guess(trial))
     all.add(LaneCheck(trial, std::move(*rows)).run());
   return all.result();

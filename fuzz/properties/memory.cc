@@ -1,12 +1,16 @@
 // A call touches only what its schema says, and its result depends on nothing but its arguments.
 #include "fuzz/properties/compare.h"
+#include "fuzz/properties/destination.h"
 #include "fuzz/properties/device/variation.h"
 #include "fuzz/properties/properties.h"
+#include "ops/device.h"
+#include "ops/overrun.h"
 
 namespace opfuzz {
 namespace {
 
 Verdict touches_only_its_outputs(const Trial& trial, const Call& call) {
+  if (has_overrun(call)) return failed({Symptom::stray_write, &call});
   const Traits& traits = trial.op().traits;
   Verdicts all("the call has no tensor");
   for (size_t i = 0; i < call.operands.size(); ++i) {
@@ -55,13 +59,15 @@ Verdict repeats_itself(Trial& trial, const Call& first) {
   const auto differs = [&](bool poison, bool fresh_poison, Symptom symptom) {
     const Call& second = trial.again(first, poison, fresh_poison);
     if (!second.returned()) return skipped("a repeated call is refused");
+    // A write of the filler itself shows only against the other filler.
+    if (has_overrun(second)) return failed({Symptom::stray_write, &second});
     Verdict verdict = compare(trial, second, first, Relation::same_call);
     if (verdict.is_failed()) verdict.failure->symptom = symptom;
     return verdict;
   };
   const bool same = first.poison;
   Verdict refilled = differs(!same, !same, Symptom::stale);
-  if (!refilled.is_failed()) return refilled;
+  if (!refilled.is_failed() || is_overrun(*refilled.failure)) return refilled;
   if (is_finite(as_complex(refilled.failure->got)) && device::varies_by_itself(trial, first))
     return skipped(device::kVaries);
   // The smallest change that makes the difference gives the plainest repro.
@@ -77,7 +83,7 @@ Verdict repeats_itself(Trial& trial, const Call& first) {
 
 // Methods and aliases are held against the plain call by `variants`, which shows stale memory too.
 bool is_repeated(const Operator& op, const Variant& variant) {
-  return !variant.method && !variant.identity.starts_with("alias:") && !variant.is_respelt() &&
+  return (has_own_kernel(variant) || variant.form == Form::overload) &&
          op.traits.layout_is_meaning.empty();
 }
 
@@ -90,6 +96,7 @@ Verdict check_memory(Trial& trial) {
     all.add(aliases_only_as_declared(trial, *call));
     if (is_repeated(trial.op(), variant)) all.add(repeats_itself(trial, *call));
   }
+  if (const auto failure = unwritten_destination(trial)) all.add(failed(*failure));
   return all.result();
 }
 

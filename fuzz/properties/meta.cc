@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fuzz/properties/disguise.h"
+#include "fuzz/properties/plausibility.h"
 #include "fuzz/properties/properties.h"
 #include "fuzz/properties/refusal_cause.h"
 #include "ops/device.h"
@@ -67,6 +68,18 @@ bool has_strides_of(const Result& got, const Result& expected) {
   return true;
 }
 
+// ATen saves statistics for a backward pass in the dtype that the device's own kernel sums in.
+bool is_saved_in_single_precision(const Operator& op, size_t result, DType got, DType real) {
+  return result > 0 && !op.traits.third_party && got == DType::float32 &&
+         (real == DType::float16 || real == DType::bfloat16);
+}
+
+// Or it saves none on one device, and the meta device follows another.
+bool is_not_saved(const Operator& op, size_t result, const Result& real, const Call& call) {
+  return result > 0 && !op.traits.third_party && real.values.shape == Dims{0} &&
+         call.results[0].values.count() > 0;
+}
+
 Verdict gives_the_same_outline(const Trial& trial, const Call& meta, const Call& real) {
   if (meta.results.size() != real.results.size())
     return failed({Symptom::meta_result, &meta, &real});
@@ -76,15 +89,19 @@ Verdict gives_the_same_outline(const Trial& trial, const Call& meta, const Call&
     const Result& got = meta.results[r];
     const Result& expected = real.results[r];
     if (got.kind != Result::Kind::outline || expected.kind != Result::Kind::tensor) continue;
+    if (is_not_saved(trial.op(), r, expected, real)) continue;
     // A fake tensor stands in for the operand, which learns nothing of what was done to it.
     const bool is_fake = meta.input->guise != nullptr;
     if (is_fake && got.operand >= 0) continue;
     // Empty tensors have no memory to share.
     const bool aliases_alike =
         got.shares_storage_with == expected.shares_storage_with || expected.values.count() == 0;
+    const bool is_typed_alike =
+        got.values.dtype == expected.values.dtype ||
+        is_saved_in_single_precision(trial.op(), r, got.values.dtype, expected.values.dtype);
     const bool agrees =
         with_sizes_from(meta, got.values.shape, expected.values.shape) == expected.values.shape &&
-        got.values.dtype == expected.values.dtype && aliases_alike;
+        is_typed_alike && aliases_alike;
     all.add(agrees ? held() : failed({Symptom::meta_result, &meta, &real, r}));
     // A fake kernel knows its device, and the compiler plans for the strides that it gives.
     if (is_fake && trial.op().traits.third_party && !has_strides_of(got, expected))
@@ -153,7 +170,9 @@ Verdict check_meta_refuses_alike(Trial& trial) {
       is_known_to_lack_kernel(trial) || says_unsupported(real))
     return rejected();
   const Call& meta = trial.derive(on_meta(trial.op(), trial.input())).plain();
-  if (!meta.returned() || !is_refused_for_shapes_or_dtypes(trial)) return rejected();
+  if (!meta.returned() || !why_meaningless(trial).empty() ||
+      !is_refused_for_shapes_or_dtypes(trial))
+    return rejected();
   return failed({Symptom::meta_accepts, &meta, &real});
 }
 

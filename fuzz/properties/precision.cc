@@ -7,6 +7,8 @@
 #include "fuzz/properties/contract.h"
 #include "fuzz/properties/derived.h"
 #include "fuzz/properties/hazards.h"
+#include "fuzz/properties/index_width.h"
+#include "fuzz/properties/last_bit.h"
 #include "fuzz/properties/properties.h"
 #include "generators/edit.h"
 #include "generators/random.h"
@@ -16,11 +18,6 @@ namespace {
 
 // Where bfloat16, the coarsest dtype, stops counting.
 constexpr int64_t kLongSum = 256;
-// The least that the comparison allows an operator that mixes elements, in epsilons of its largest
-// value.
-constexpr double kLeastAllowed = 8;
-
-constexpr int kNudges = 8;
 
 // Of the case's tensors and dtype arguments; an exact dtype if none is inexact.
 DType coarsest_dtype(const Operator& op, const Case& input) {
@@ -69,14 +66,10 @@ Case with_rounded_operands(const Operator& op, Case input, DType dtype) {
 
 // The plain call in float64, or else in float32.
 const Call* wider_call(Trial& trial, Case input, DType narrow) {
-  // A long ramp stays one when it is widened, and would then go on where it had overflowed.
+  // A long ramp stays one when it is widened, and would then go on where it had been rounded or
+  // had overflowed.
   for (Tensor& tensor : input.tensors) {
-    if (tensor.step == 0 || !is_inexact(tensor.dtype)) continue;
-    const double rise = std::abs(tensor.step) * static_cast<double>(tensor.count());
-    for (int64_t i = 0; i < tensor.pattern_size() && tensor.step != 0; ++i) {
-      if (std::abs(as_complex(tensor.pattern_at(i))) + rise > info(tensor.dtype).highest)
-        tensor = spelt_out(tensor);
-    }
+    if (tensor.step != 0 && is_inexact(tensor.dtype)) tensor = spelt_out(tensor);
   }
   for (const bool is_double : {true, false}) {
     if (!is_double && narrow == DType::float32) break;
@@ -122,107 +115,6 @@ Verdict judge(Trial& trial, const Call& wide, DType narrow) {
   return verdict;
 }
 
-// Whether `other` moves the failing element at least half as far as it is off.
-bool moves_as_far(const Failure& failure, const Call& other, const Call& centre) {
-  if (!is_comparable(other, centre, failure.subject)) return false;
-  const auto element = [&](const Call& call) {
-    return as_complex(call.results[failure.subject].values.at(failure.element));
-  };
-  return 2 * std::abs(element(other) - element(centre)) >=
-         std::abs(as_complex(failure.got) - as_complex(failure.expected));
-}
-
-// A quotient by a scalar is rounded, even where the dtype holds that scalar exactly.
-bool scalars_explain(Trial& trial, const Failure& failure, double epsilon) {
-  const Call& wide = *failure.reference;
-  return std::ranges::any_of(std::array{1 + epsilon, 1 - epsilon}, [&](double factor) {
-    Case other = *wide.input;
-    for_each_number(other, [&](Number& number) {
-      if (category(number) == Category::floating) number = as_real(number) * factor;
-    });
-    return other != *wide.input &&
-           moves_as_far(failure, Aside(trial, std::move(other)).call(), wide);
-  });
-}
-
-// `change` takes each part of an inexact element, and each floating Scalar.
-template <class Change>
-Case with_changed_operands(const Operator& op, Case input, Change change) {
-  for (size_t p = 0; p < op.signature.size(); ++p) {
-    for (Item& item : input.arguments[p].items) {
-      auto* number = std::get_if<Number>(&item);
-      if (number != nullptr && op.signature[p].type == Type::scalar &&
-          category(*number) == Category::floating)
-        *number = change(as_real(*number));
-    }
-  }
-  return with_changed_elements(std::move(input),
-                               [&](Component part) { return change(part.value); });
-}
-
-// A formula that adds a constant to a small input keeps that only to an ulp of 1. It may not lose
-// all of it.
-bool constants_explain(Trial& trial, const Failure& failure, double epsilon) {
-  const Call& wide = *failure.reference;
-  if (!trial.op().traits.elementwise || as_complex(failure.got) == 0.0) return false;
-  return std::ranges::any_of(std::array{-4 * epsilon, 4 * epsilon}, [&](double step) {
-    Aside moved(trial, with_changed_operands(trial.op(), *wide.input,
-                                             [&](double value) { return value + step; }));
-    return moves_as_far(failure, moved.call(), wide);
-  });
-}
-
-// A right answer such as 0 can be the difference or the product of terms that the narrow dtype
-// cannot hold. An ulp away, the answer itself is then about as large.
-bool is_beside_overflow(Trial& trial, const Failure& failure, DType narrow) {
-  if (Hazards(trial.op(), trial.input()).operands < 2) return false;
-  const double epsilon = info(narrow).epsilon;
-  const Call& wide = *failure.reference;
-  Random random(8);
-  for (int k = 0; k < kNudges; ++k) {
-    Aside moved(trial, with_changed_operands(trial.op(), *wide.input, [&](double value) {
-                  return value + random.sign() * epsilon * (value != 0 ? value : 1);
-                }));
-    if (is_comparable(moved.call(), wide, failure.subject) &&
-        std::abs(as_complex(moved.call().results[failure.subject].values.at(failure.element))) >
-            std::sqrt(epsilon) * info(narrow).highest)
-      return true;
-  }
-  return false;
-}
-
-// Narrow arithmetic makes ties and zero pivots that wide arithmetic does not, and the other results
-// follow those.
-bool ties_explain(Trial& trial, const Call& wide, double epsilon) {
-  const Call& plain = trial.plain();
-  const auto differs = [&](const Call& other, size_t r) {
-    const Array& own = plain.results[r].values;
-    return !is_inexact(own.dtype) && is_comparable(other, plain, r) &&
-           !other.results[r].values.same_bytes(own);
-  };
-  Random random(7);
-  for (size_t r = 0; r < plain.results.size(); ++r) {
-    for (int k = 0; k < kNudges && differs(wide, r); ++k) {
-      Aside nudged(trial,
-                   with_changed_elements(with_plain_layouts(trial.input()), [&](Component part) {
-                     return part.value * (1 + 2 * epsilon * random.sign());
-                   }));
-      if (differs(nudged.call(), r)) return true;
-    }
-  }
-  return false;
-}
-
-// In the ways that the second opinion does not try.
-bool is_decided_by_last_bit(Trial& trial, const Failure& failure, DType narrow) {
-  const double epsilon = info(narrow).epsilon;
-  if (!is_finite(as_complex(failure.got))) return is_beside_overflow(trial, failure, narrow);
-  // The function has no value there, but it may have one at the rounded arguments.
-  if (is_nan(as_complex(failure.expected))) return !Hazards(trial.op(), trial.input()).non_finite;
-  return scalars_explain(trial, failure, epsilon) || constants_explain(trial, failure, epsilon) ||
-         ties_explain(trial, *failure.reference, epsilon);
-}
-
 // A kernel that takes a raw pointer, and checks no dtype, reads the same bytes as an integer tensor
 // alike.
 bool ignores_a_dtype(Trial& trial, const Case& input) {
@@ -247,6 +139,19 @@ bool ignores_a_dtype(Trial& trial, const Case& input) {
   return false;
 }
 
+// A resampler computes each position in float32, where a long axis leaves few bits for the
+// fraction.
+bool is_within_rounding_of_position(const Case& input, const Failure& failure) {
+  if (std::ranges::count(input.arguments, "align_corners", &Argument::name) == 0 ||
+      input.tensors.empty() || input.tensors[0].shape.empty())
+    return false;
+  const Tensor& image = input.tensors[0];
+  const double slope = 2 * largest_finite(image.distinct_elements());
+  const auto length = static_cast<double>(std::ranges::max(image.shape));
+  return std::abs(as_complex(failure.got) - as_complex(failure.expected)) <=
+         length * info(DType::float32).epsilon * slope;
+}
+
 Verdict agrees_with_wider(Trial& trial, DType narrow) {
   const Case input = with_plain_layouts(trial.input());
   const Call* wide = wider_call(trial, input, narrow);
@@ -256,6 +161,8 @@ Verdict agrees_with_wider(Trial& trial, DType narrow) {
   if (is_outside_rules(trial.op(), trial.input())) return skipped(kOutsideRules);
   if (is_decided_by_last_bit(trial, *verdict.failure, narrow))
     return skipped("the result is ill-conditioned or not unique");
+  if (is_within_rounding_of_position(input, *verdict.failure))
+    return skipped("a position on a long axis is rounded to float32");
   if (trial.op().traits.third_party && ignores_a_dtype(trial, input))
     return skipped("the operator does not check a dtype, and reads raw bytes");
   const Case rounded_input = with_rounded_operands(trial.op(), input, narrow);
@@ -295,6 +202,7 @@ std::string_view precision_obstacle(const Operator& op) {
 }
 
 Verdict check_precision(Trial& trial) {
+  if (const auto failure = narrow_index_failure(trial)) return failed(*failure);
   const Operator& op = trial.op();
   const DType narrow = coarsest_dtype(op, trial.input());
   if (!is_inexact(narrow) || narrow == DType::float64)

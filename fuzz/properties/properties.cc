@@ -4,6 +4,7 @@
 
 #include "fuzz/properties/allowance.h"
 #include "fuzz/properties/contract.h"
+#include "fuzz/properties/plausibility.h"
 #include "generators/text.h"
 #include "ops/device.h"
 
@@ -95,6 +96,12 @@ PropertyVerdicts check_all(Trial& trial, PropertySet chosen, Allowance* allowanc
   for (size_t k = 1; k <= kProperties.size(); ++k) {
     const size_t p = (kCrashProperty + k) % kProperties.size();
     if (chosen[p]) verdicts[p] = check_one(trial, p, allowance);
+  }
+  std::optional<std::string_view> excuse;
+  for (Verdict& verdict : verdicts) {
+    if (!verdict.is_failed() || !is_about_meaning(verdict.failure->symptom)) continue;
+    if (!excuse) excuse = why_meaningless(trial);
+    if (!excuse->empty()) verdict = trial.plain().returned() ? skipped(*excuse) : rejected();
   }
   return verdicts;
 }

@@ -159,6 +159,7 @@ void compare_with(const Record& baseline, Record& record) {
     entry.change = evidence.is_checked ? "fixed" : "not checked";
     entry.change_note = evidence.words;
     entry.runs.clear();
+    entry.duplicate_of.clear();
     (evidence.is_checked ? record.baseline->fixed : record.baseline->not_checked)
         .push_back(std::move(entry));
   }

@@ -62,6 +62,7 @@ void read(const Json& json, double& value) {
 
 void read(const Json& json, PropertyCounts& verdicts);
 void read(const Json& json, OriginCounts& cases);
+void read(const Json& json, TimeSpent& time);
 void read(const Json& json, std::pair<std::string, OperatorCounts>& row);
 void read(const Json& json, LeftOut& op);
 void read(const Json& json, Entry& entry);
@@ -129,6 +130,14 @@ void read(const Json& json, OriginCounts& cases) {
   fields.required("accepted", cases.accepted);
 }
 
+void read(const Json& json, TimeSpent& time) {
+  const Fields fields(json);
+  fields.optional("accepted", time.accepted);
+  fields.optional("rejected", time.rejected);
+  fields.optional("findings", time.findings);
+  fields.optional("lessons", time.lessons);
+}
+
 void read(const Json& json, std::pair<std::string, OperatorCounts>& row) {
   const Fields fields(json);
   OperatorCounts& counts = row.second;
@@ -139,6 +148,7 @@ void read(const Json& json, std::pair<std::string, OperatorCounts>& row) {
   fields.optional("calls", counts.calls);
   fields.optional("elements", counts.elements);
   fields.optional("cpu_seconds", counts.cpu_seconds);
+  fields.optional("cpu_seconds_on", counts.time);
   fields.optional("variants", counts.variants);
   fields.optional("properties", counts.properties);
   fields.optional("refusals", counts.refusals);
@@ -187,6 +197,9 @@ void read(const Json& json, Entry& entry) {
   fields.optional("snippet", entry.snippet);
   fields.optional("replay_flags", entry.replay_flags);
   fields.optional("known_reason", entry.known_reason);
+  fields.optional("fault", entry.fault);
+  fields.optional("through", entry.through);
+  fields.optional("duplicate_of", entry.duplicate_of);
   fields.optional("runs", entry.runs);
   fields.optional("change", entry.change);
   fields.optional("change_note", entry.change_note);
@@ -286,6 +299,9 @@ Record record_from(const Json& json) {
       throw InputError(cat("it has two rows for ", quote(name)));
   }
   fields.required("findings", record.findings);
+  std::vector<Entry> duplicates;
+  fields.optional("duplicates", duplicates);
+  std::ranges::move(duplicates, std::back_inserter(record.findings));
   std::vector<Entry> advice;
   fields.optional("advice", advice);
   for (Entry& entry : advice) record.findings.emplace_back(std::move(entry)).advice = true;

@@ -26,7 +26,7 @@ Json verdicts_json(const PropertyCounts& verdicts) {
 }
 
 Json operator_json(const std::string& name, const OperatorCounts& counts) {
-  Json row = roomy_object(20);
+  Json row = roomy_object(24);
   row["name"] = name;
   row["tried"] = counts.tried;
   row["accepted"] = counts.accepted;
@@ -34,6 +34,10 @@ Json operator_json(const std::string& name, const OperatorCounts& counts) {
   row["calls"] = counts.calls;
   row["elements"] = counts.elements;
   row["cpu_seconds"] = to_milliseconds(counts.cpu_seconds);
+  row["cpu_seconds_on"] = {{"accepted", to_milliseconds(counts.time.accepted)},
+                           {"rejected", to_milliseconds(counts.time.rejected)},
+                           {"findings", to_milliseconds(counts.time.findings)},
+                           {"lessons", to_milliseconds(counts.time.lessons)}};
   row["variants"] = counts.variants;
   Json& properties = row["properties"] = roomy_object(counts.properties.size());
   for (const auto& [property, verdicts] : counts.properties)
@@ -92,7 +96,7 @@ Json comparison_json(const Record& record) {
 }  // namespace
 
 Json finding_json(const Entry& entry) {
-  Json json = roomy_object(28);
+  Json json = roomy_object(32);
   json["id"] = entry.id;
   json["operator"] = entry.op;
   json["property"] = entry.property;
@@ -114,6 +118,9 @@ Json finding_json(const Entry& entry) {
   json["replay"] = entry.replay_command();
   json["replay_flags"] = entry.replay_flags;
   if (!entry.known_reason.empty()) json["known_reason"] = entry.known_reason;
+  if (!entry.fault.empty()) json["fault"] = entry.fault;
+  if (!entry.through.empty()) json["through"] = entry.through;
+  if (!entry.duplicate_of.empty()) json["duplicate_of"] = entry.duplicate_of;
   if (entry.picture) json["picture"] = picture_json(*entry.picture);
   if (!entry.runs.empty()) json["runs"] = entry.runs;
   if (!entry.change.empty()) json["change"] = entry.change;
@@ -146,9 +153,13 @@ Json head_json(const Record& record) {
 std::string report_json(const Record& record) {
   Json json = head_json(record);
   if (record.baseline) json["comparison"] = comparison_json(record);
-  for (const char* list : {"findings", "advice", "operators"}) json[list] = Json::array();
+  for (const char* list : {"findings", "duplicates", "advice", "operators"})
+    json[list] = Json::array();
   for (const Entry& entry : record.findings)
-    json[entry.advice ? "advice" : "findings"].push_back(finding_json(entry));
+    json[entry.advice                 ? "advice"
+         : entry.duplicate_of.empty() ? "findings"
+                                      : "duplicates"]
+        .push_back(finding_json(entry));
   for (const auto& [name, counts] : record.report.operators)
     json["operators"].push_back(operator_json(name, counts));
   return dumped(json, 1) + "\n";

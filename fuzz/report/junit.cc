@@ -88,6 +88,8 @@ std::string heading_of(const Entry& entry) {
 std::string account_of(const Entry& entry) {
   std::string text = cat(heading_of(entry), "\nseverity: ", entry.severity, "\n");
   if (!entry.dtypes.empty()) text += cat("dtypes: ", join(entry.dtypes, " "), "\n");
+  if (!entry.duplicate_of.empty())
+    text += cat("probably of the same cause as ", entry.duplicate_of, "\n");
   for (const std::string& line : {entry.change_note, entry.detail}) {
     if (!line.empty()) text += line + "\n";
   }

@@ -60,6 +60,13 @@ std::vector<Row> rows_of(const Range& items, Show show) {
   return rows;
 }
 
+std::string duplicates_of(const Entry& entry, const Record& record) {
+  std::string list;
+  for (const Entry* other : record.duplicates_of(entry))
+    list += cat("- ", title_of(*other), " (", code(other->id), ")\n");
+  return list.empty() ? "" : "\nProbably of the same cause:\n\n" + list;
+}
+
 std::string account_of(const Entry& entry) {
   std::string text = cat("\n### ", title_of(entry), "\n\nSeverity **", entry.severity,
                          "**, found by ", code(entry.property), " on ", code(entry.device));
@@ -86,7 +93,7 @@ std::string account_of(const Entry& entry) {
 std::vector<const Entry*> by_severity(const Record& record, std::string_view standing) {
   std::vector<const Entry*> entries;
   for (const Entry& entry : record.findings) {
-    if (entry.standing() == standing) entries.push_back(&entry);
+    if (entry.standing() == standing && entry.duplicate_of.empty()) entries.push_back(&entry);
   }
   std::ranges::stable_sort(entries, {}, [](const Entry* entry) {
     return std::ranges::find(kSeverities, entry->severity);
@@ -107,7 +114,7 @@ std::string new_findings(const Record& record) {
   std::string text = "\n## New findings\n";
   size_t told = 0;
   for (; told < std::min(entries.size(), kMostAccounts); ++told) {
-    const std::string account = account_of(*entries[told]);
+    const std::string account = account_of(*entries[told]) + duplicates_of(*entries[told], record);
     if (text.size() + account.size() > kAccountsBytes) break;
     text += account;
   }

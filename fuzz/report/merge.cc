@@ -33,6 +33,7 @@ void add(OperatorCounts& total, const OperatorCounts& more) {
   total.calls += more.calls;
   total.elements += more.elements;
   total.cpu_seconds += more.cpu_seconds;
+  total.time.add(more.time);
   total.probes += more.probes;
   total.unconfirmed += more.unconfirmed;
   total.peak_bytes = std::max(total.peak_bytes, more.peak_bytes);

@@ -5,41 +5,13 @@
 #include <set>
 
 #include "fuzz/findings/severity.h"
+#include "fuzz/report/duplicates.h"
 #include "fuzz/report/words.h"
 #include "generators/random.h"
 #include "generators/text.h"
 
 namespace opfuzz {
 namespace {
-
-Entry entry_of(const Finding& finding, const Report& report, const Book& book) {
-  const Key& key = finding.key;
-  Entry entry{.id = key.id(),
-              .op = finding.input.op,
-              .family = key.family,
-              .property = finding.property,
-              .title = finding.title,
-              .detail = finding.detail,
-              .severity = std::string(severity_of(key.family, finding.symptom)),
-              .kind = key.kind,
-              .symptom = std::string(info(finding.symptom).name),
-              .variant = key.variant,
-              .device = key.device,
-              .fully_shrunk = finding.fully_shrunk,
-              .advice = finding.advice,
-              .known = finding.known,
-              .known_reason = finding.known_reason,
-              .snippet = finding.repro.snippet,
-              .picture = decode_picture(finding.picture),
-              .replay_flags = report.settings.replay_flags,
-              .home = book.out(),
-              .case_path = Book::folder_of(finding) / "case.toml",
-              .repro_path = Book::folder_of(finding) / finding.repro.file_name,
-              .repro = finding.repro.source};
-  for (const Feature& feature : key.features) entry.features.push_back(to_text(feature));
-  for (const DType dtype : finding.dtypes) entry.dtypes.emplace_back(info(dtype).name);
-  return entry;
-}
 
 // No two runs agree in all of their timings.
 std::string id_of(const Report& report) {
@@ -88,13 +60,53 @@ Finding Entry::cause() const {
 
 bool Record::has_new_finding() const { return std::ranges::any_of(findings, &Entry::is_new); }
 
+std::vector<const Entry*> Record::duplicates_of(const Entry& entry) const {
+  std::vector<const Entry*> duplicates;
+  for (const Entry& other : findings) {
+    if (other.duplicate_of == entry.id) duplicates.push_back(&other);
+  }
+  return duplicates;
+}
+
+Entry entry_of(const Finding& finding, const Book& book) {
+  const Key& key = finding.key;
+  Entry entry{.id = key.id(),
+              .op = finding.input.op,
+              .family = key.family,
+              .property = finding.property,
+              .title = finding.title,
+              .detail = finding.detail,
+              .severity = std::string(severity_of(key.family, finding.symptom)),
+              .kind = key.kind,
+              .symptom = std::string(info(finding.symptom).name),
+              .variant = key.variant,
+              .device = key.device,
+              .fully_shrunk = finding.fully_shrunk,
+              .advice = finding.advice,
+              .known = finding.known,
+              .known_reason = finding.known_reason,
+              .fault = finding.fault,
+              .through = finding.through,
+              .snippet = finding.repro.snippet,
+              .picture = decode_picture(finding.picture),
+              .home = book.out(),
+              .case_path = Book::folder_of(finding) / "case.toml",
+              .repro_path = Book::folder_of(finding) / finding.repro.file_name,
+              .repro = finding.repro.source};
+  for (const Feature& feature : key.features) entry.features.push_back(to_text(feature));
+  for (const DType dtype : finding.dtypes) entry.dtypes.emplace_back(info(dtype).name);
+  return entry;
+}
+
 Record record_of(const Report& report, const Book& book) {
   Record record{report};
   // So that the order does not depend on the jobs or the shards.
   std::ranges::stable_sort(record.report.left_out, {}, &LeftOut::name);
   std::ranges::sort(record.report.unconfirmed_cases);
   for (const Finding* finding : book.findings())
-    record.findings.push_back(entry_of(*finding, report, book));
+    record.findings.emplace_back(entry_of(*finding, book)).replay_flags =
+        report.settings.replay_flags;
+  mark_duplicates(record);
   record.runs = {run_of(record)};
   return record;
 }

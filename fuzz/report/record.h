@@ -27,6 +27,9 @@ struct Entry {
   bool advice = false;
   bool known = false;
   std::string known_reason;
+  std::string fault;
+  std::vector<std::string> through;
+  std::string duplicate_of;  // the id of the finding that it is listed under
   std::string snippet;
   std::optional<Picture> picture;
   std::string replay_flags;
@@ -74,7 +77,10 @@ struct Record {
   std::optional<Baseline> baseline;
 
   bool has_new_finding() const;
+  std::vector<const Entry*> duplicates_of(const Entry& entry) const;
 };
+
+Entry entry_of(const Finding& finding, const Book& book);
 
 Record record_of(const Report& report, const Book& book);
 

@@ -80,7 +80,9 @@ std::string versions_words(const Versions& versions) {
 
 std::string findings_words(const Record& record) {
   const auto count = [&](std::string_view standing) -> uint64_t {
-    return std::ranges::count(record.findings, standing, &Entry::standing);
+    return std::ranges::count_if(record.findings, [&](const Entry& entry) {
+      return entry.standing() == standing && entry.duplicate_of.empty();
+    });
   };
   std::string words = counted(count("new"), "new finding");
   const auto add = [&](uint64_t number, std::string_view what, bool even_if_none) {
@@ -93,6 +95,9 @@ std::string findings_words(const Record& record) {
   }
   add(count("known"), "known", false);
   add(count("advice"), "of advice", false);
+  const auto is_duplicate = [](const Entry& entry) { return !entry.duplicate_of.empty(); };
+  if (const uint64_t duplicates = std::ranges::count_if(record.findings, is_duplicate))
+    words += ", " + counted(duplicates, "duplicate");
   return words;
 }
 

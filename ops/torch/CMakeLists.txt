@@ -15,7 +15,7 @@ add_custom_command(OUTPUT method_table.inc
 add_library(opfuzz_torch STATIC
   allocator.cc backend.cc load.cc methods.cc schema.cc tensors.cc torch_operator.cc method_table.inc)
 target_sources(opfuzz_torch PRIVATE autograd.cc device_queue.cc kernel_sets.cc refusal.cc result_reader.cc
-  through_python.cc)
+  call_watch.cc through_python.cc warm_up.cc)
 target_sources(opfuzz_torch PRIVATE
   loader/guarded_open.cc loader/link_errors.cc loader/python_stand_in.cc)
 target_include_directories(opfuzz_torch PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -19,7 +19,8 @@ using Outcome = Differentiation::Outcome;
 
 // PyTorch has no type of error for these, only its words.
 constexpr auto kDeclinedWords = std::to_array<std::string_view>(
-    {"not differentiable", "ill-defined", "is not computed", "modified inplace", "is a view and"});
+    {"not differentiable", "ill-defined", "is not computed", "modified inplace", "is a view and",
+     "Expected grad_output to have non-zero size"});
 constexpr auto kNoFormulaWords = std::to_array<std::string_view>(
     {"not implemented", "not been implemented", "not yet implemented", "not support", "n't support",
      "nsupported", "only support", "differentiate twice", "no autograd formula"});
@@ -165,6 +166,9 @@ class Differentiator {
     for (size_t r = 0; r < std::min(outputs.size(), seeds.size()); ++r) {
       request_.tracked[r] = outputs[r].defined() && outputs[r].requires_grad();
       if (!request_.tracked[r] || !seeds[r].defined()) continue;
+      // Such a node can fail the engine's checks before it gets to say what it is.
+      if (dynamic_cast<torch::autograd::NotImplemented*>(outputs[r].grad_fn().get()) != nullptr)
+        return none(Outcome::no_formula, inputs.size());
       // Gradients that differ in shape from the plain call's results are another property's.
       if (outputs[r].sizes() != seeds[r].sizes()) return none(Outcome::declined, inputs.size());
       const bool is_undefined = pass.seeds[r].kind == Seed::Kind::undefined;

@@ -8,12 +8,14 @@
 
 #include "generators/text.h"
 #include "ops/rules/rules.h"
+#include "ops/torch/call_watch.h"
 #include "ops/torch/device_queue.h"
 #include "ops/torch/host.h"
 #include "ops/torch/kernel_sets.h"
 #include "ops/torch/load.h"
 #include "ops/torch/schema.h"
 #include "ops/torch/torch_operator.h"
+#include "ops/torch/warm_up.h"
 
 namespace opfuzz {
 namespace {
@@ -36,10 +38,7 @@ class TorchBackend final : public Backend {
     versions["torch"] = OPFUZZ_TORCH_VERSION;
     // Every refusal would otherwise capture a backtrace that nobody reads.
     c10::SetStackTraceFetcher([] { return std::string(); });
-    // A case says how many threads it wants, and idle ones must not spin on the other workers'
-    // cores.
-    for (const char* variable : {"OMP_NUM_THREADS", "MKL_NUM_THREADS"}) setenv(variable, "1", 1);
-    setenv("KMP_BLOCKTIME", "0", 1);
+    quieten_thread_pools();
     static Silence silence;
     c10::WarningUtils::set_warning_handler(&silence);
 
@@ -96,6 +95,13 @@ class TorchBackend final : public Backend {
     } catch (const std::exception& error) {
       return first_line(error.what());
     }
+  }
+
+  void warm_up() override { warm_up_libtorch(); }
+
+  void watch_calls(const std::function<void()>& work,
+                   const std::function<void(const Case&)>& see) const override {
+    watch_dispatcher(work, see);
   }
 
  private:

@@ -97,6 +97,8 @@ std::string CallWriter::derived(size_t index, const CallWriter& other) const {
   const View& ours = call_.operands[index].image->view();
   const Image& theirs = *other.call_.operands[index].image;
   const std::string& name = other.operand(index);
+  if (call_.input->device == kMetaDevice)
+    return ours == theirs.view() && ours.is_plain() ? name + R"(.to("meta"))" : written_out(index);
   if (ours.dtype != theirs.view().dtype && ours.is_plain() && theirs.view().is_plain() &&
       ours.shape == theirs.view().shape &&
       converted(theirs.values(), ours.dtype).same_bytes(call_.operands[index].image->values()))

@@ -16,7 +16,7 @@ class Names {
   std::string fresh(std::string_view wanted);
 
  private:
-  std::set<std::string> taken_{"torch", "ctypes",  "resource",   "signal",   "suppress",
+  std::set<std::string> taken_{"torch", "ctypes",  "resource",   "signal",   "contextlib",
                                "print", "int",     "open",       "list",     "any",
                                "tuple", "complex", "repr",       "str",      "len",
                                "range", "getattr", "isinstance", "error",    "SystemExit",

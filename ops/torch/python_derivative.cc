@@ -14,6 +14,27 @@ std::string sequence(const Lines& items) {
   return items.size() == 1 ? items[0] : cat("[", join(items, ", "), "]");
 }
 
+constexpr std::string_view kMarkLeaf = ".requires_grad_()";
+
+// Marks each leaf where the call that `text` starts with takes it, unless one is no plain argument.
+bool mark_leaves(std::string& text, const Lines& leaves) {
+  std::string marked = text;
+  for (const std::string& leaf : leaves) {
+    size_t end = std::string::npos;
+    for (const char* before : {"(", "[", " ", "="}) {
+      for (const char* after : {",", ")", "]"}) {
+        const size_t start = marked.find(cat(before, leaf, after));
+        if (start != std::string::npos) end = std::min(end, start + 1 + leaf.size());
+      }
+    }
+    if (end > std::min({marked.find('"'), marked.find("lambda "), marked.rfind("{}")}))
+      return false;
+    marked.insert(end, kMarkLeaf);
+  }
+  text = std::move(marked);
+  return true;
+}
+
 std::vector<size_t> seeded_outputs(const Pass& pass) {
   std::vector<size_t> places;
   for (size_t r = 0; r < pass.seeds.size() && pass.mode == Mode::reverse; ++r) {
@@ -42,20 +63,39 @@ DerivativeWriter::DerivativeWriter(Script& script, const Call& call)
 
 void DerivativeWriter::flush() { script_.show(std::exchange(lines_, {})); }
 
+Lines DerivativeWriter::folded(Lines expressions) {
+  if (expressions.size() != 1 || lines_.empty()) return expressions;
+  const std::string variable = expressions[0].substr(0, expressions[0].find('['));
+  const std::string assignment = cat(indent_, variable, " = ");
+  if (!lines_.back().starts_with(assignment)) return expressions;
+  expressions[0].replace(0, variable.size(), lines_.back().substr(assignment.size()));
+  lines_.pop_back();
+  return expressions;
+}
+
 void DerivativeWriter::define_seeds(const Pass& pass) {
   const TensorWriter writer(call_.input->device, call_.fresh_poison);
   const std::vector<size_t> inputs = differentiated(pass);
+  // A short, plain seed that one call reads is written in that call.
+  constexpr size_t kLongestInPlace = 60;
+  const bool is_read_once =
+      levels_ == 1 && request_.twist != Twist::twice && !request_.changed_seed;
   Lines names(pass.seeds.size());
   for (size_t k = 0; k < names.size(); ++k) {
     const Seed& seed = pass.seeds[k];
     const bool is_tangent = pass.mode == Mode::forward;
     if (is_tangent ? std::ranges::count(inputs, k) == 0 : seed.kind == Seed::Kind::omitted)
       continue;
+    const View view = seed.layout.value_or(plain_view(seed.values.dtype, seed.values.shape));
+    const std::string tensor = writer.tensor(view, &seed.values);
+    if (is_read_once && !seed.layout && tensor.size() <= kLongestInPlace) {
+      names[k] = tensor;
+      continue;
+    }
     names[k] = script_.names.fresh(is_tangent       ? "d_" + inputs_[k]
                                    : seeds_.empty() ? "grad"
                                                     : "weights");
-    const View view = seed.layout.value_or(plain_view(seed.values.dtype, seed.values.shape));
-    add(cat(names[k], " = ", writer.tensor(view, &seed.values)));
+    add(cat(names[k], " = ", tensor));
   }
   seeds_.push_back(std::move(names));
 }
@@ -83,7 +123,7 @@ void DerivativeWriter::define_function(size_t output) {
   const std::string name = script_.names.fresh("f");
   add(cat("def ", name, "(", join(parameters(), ", "), "):"));
   indent_ = "    ";
-  add("return " + join(write(levels_ - 1, returned_), ", "));
+  add("return " + join(folded(write(levels_ - 1, returned_)), ", "));
   indent_.clear();
   function_ = name;
   flush();
@@ -102,6 +142,12 @@ Lines DerivativeWriter::differentiate(const Wanted& wanted) {
   Lines derivatives = write(levels_, wanted);
   flush();
   return derivatives;
+}
+
+std::string DerivativeWriter::derivative_for_one_use(size_t wanted) {
+  std::string derivative = folded(write(levels_, {wanted}))[0];
+  flush();
+  return derivative;
 }
 
 Lines DerivativeWriter::write(size_t level, const Wanted& wanted) {
@@ -140,8 +186,9 @@ Lines DerivativeWriter::write_operator(const Wanted& wanted) {
   const bool may_mutate = !script_.request.op.traits.may_mutate.empty();
   for (size_t i = 0; i < call_.first_added_operand(); ++i) {
     const Operand& operand = call_.operands[i];
-    const bool is_constant = !request_.first.inputs[i];
-    if (operand.same_as < 0 && (operand.written || (may_mutate && is_constant)))
+    // A copy would lose a constant's layout, which may be what the fault needs.
+    const bool is_plain_constant = !request_.first.inputs[i] && operand.image->view().is_plain();
+    if (operand.same_as < 0 && (operand.written || (may_mutate && is_plain_constant)))
       add(cat(inputs_[i], " = ", inputs_[i], ".clone()"));
   }
   const Traits& traits = script_.request.op.traits;
@@ -159,6 +206,8 @@ Lines DerivativeWriter::write_operator(const Wanted& wanted) {
 std::string DerivativeWriter::write_roots(const Pass& pass, size_t level) {
   const Wanted seeded = seeded_outputs(pass);
   Lines outputs = write(level - 1, seeded);
+  if (request_.twist != Twist::twice && (level == 1 || !function_.empty()))
+    outputs = folded(std::move(outputs));
   Lines seeds;
   bool may_be_untracked = false;
   for (size_t k = 0; k < seeded.size(); ++k) {
@@ -180,10 +229,18 @@ std::string DerivativeWriter::write_roots(const Pass& pass, size_t level) {
 Lines DerivativeWriter::write_reverse(size_t level, const Wanted& wanted) {
   const Pass& pass = pass_at(level);
   const std::vector<size_t> places = differentiated(pass);
-  const std::string leaves = script_.names.fresh("inputs");
+  Lines names;
+  for (const size_t i : places) names.push_back(inputs_[i]);
+  std::string leaves = script_.names.fresh("inputs");
   add(cat(leaves, " = [",
-          join(places, ", ", [&](size_t i) { return inputs_[i] + ".requires_grad_()"; }), "]"));
+          join(names, ", ", [](const std::string& name) { return cat(name, kMarkLeaf); }), "]"));
+  const size_t lines_so_far = lines_.size();
   std::string arguments = write_roots(pass, level);
+  if (lines_.size() == lines_so_far && request_.twist != Twist::twice &&
+      mark_leaves(arguments, names)) {
+    lines_.pop_back();
+    leaves = sequence(names);
+  }
   arguments.replace(arguments.rfind("{}"), 2, leaves);
   if (request_.twist == Twist::twice)
     add(cat("torch.autograd.grad(", arguments, ", retain_graph=True, allow_unused=True)"));

@@ -13,6 +13,7 @@ class DerivativeWriter {
 
   // The variables that the last pass differentiates by, in the order of its inputs.
   const Lines& inputs() const { return inputs_; }
+  std::string plain_call() const { return writer_.expression(); }
   const std::string& last_seed(size_t index) const { return seeds_.back()[index]; }
 
   // Shows `def f(...)`: the function that the last pass differentiates, which that pass then calls.
@@ -23,12 +24,16 @@ class DerivativeWriter {
 
   // Shows the last pass, and gives an expression for each of the `wanted` derivatives.
   Lines differentiate(const std::vector<size_t>& wanted);
+  // The same for one, whose expression may run the pass: it goes into the next line, once.
+  std::string derivative_for_one_use(size_t wanted);
 
  private:
   using Wanted = std::vector<size_t>;
 
   void add(const std::string& line) { lines_.push_back(indent_ + line); }
   void flush();
+  // A lone expression takes the place of the variable that the last line has just assigned.
+  Lines folded(Lines expressions);
   void define_seeds(const Pass& pass);
   std::vector<size_t> differentiated(const Pass& pass) const;
   Lines parameters() const;

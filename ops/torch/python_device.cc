@@ -15,7 +15,7 @@ constexpr std::string_view kTurnOffOneDnn = "torch.backends.mkldnn.enabled = Fal
 void set_up_accelerator(Script& script, const std::string& device) {
   const std::string type = device.substr(0, device.find(':'));
   if (type != "cuda") {
-    script.imports.insert("import types");
+    script.imports.insert("types");
     script.open(
         cat("if not hasattr(torch, ", quote(type), "):  # PyTorch imports it on first use"));
     script.add(cat("torch._register_device_module(", quote(type), ", types.ModuleType(",
@@ -31,7 +31,7 @@ void set_up_accelerator(Script& script, const std::string& device) {
 
 // An error that spends the device is a crash, though Python gets it as an exception.
 void abort_on_spent_device(Script& script, const std::string& device) {
-  script.imports.insert("import os");
+  script.imports.insert("os");
   script.open("finally:");
   script.open("try:");
   script.add(cat("torch.ones(1, device=", quote(device), ").cpu()"));
@@ -50,7 +50,7 @@ std::string compute(Script& script, const Call& call, CallWriter& writer, std::s
                : script.make_call(writer, name);
   }
   const auto tensor = static_cast<size_t>(call.results[script.failure.subject].returned);
-  const std::string gradient = DerivativeWriter(script, call).differentiate({tensor})[0];
+  const std::string gradient = DerivativeWriter(script, call).derivative_for_one_use(tensor);
   std::string variable = script.names.fresh(name);
   script.show({cat(variable, " = ", gradient)});
   return variable;
@@ -59,8 +59,7 @@ std::string compute(Script& script, const Call& call, CallWriter& writer, std::s
 // The program runs itself again as far as `value`, which a process can compute with only one
 // capability.
 std::string in_another_process(Script& script, const std::string& value, std::string_view name) {
-  for (const char* module : {"os", "subprocess", "sys", "tempfile"})
-    script.imports.insert(cat("import ", module));
+  for (const char* module : {"os", "subprocess", "sys", "tempfile"}) script.imports.insert(module);
   const std::string_view capability = capability_of(script.failure.call->input->device);
   std::string result = script.names.fresh(name);
   const std::string file = script.names.fresh("file");

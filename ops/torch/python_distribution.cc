@@ -60,7 +60,7 @@ class SampleWriter {
     const bool is_filler = call.fresh_poison ? std::isnan(value) || value == -1 : value == 0;
     const bool is_one_value = evidence_.flaw == Flaw::impossible || evidence_.flaw == Flaw::stuck;
     if (!is_filler || !is_one_value || call.results[failure_.subject].operand >= 0) return;
-    script_.imports.insert("import ctypes");
+    script_.imports.insert("ctypes");
     script_.add(cat("ctypes.CDLL(None).mallopt(-6, ", call.fresh_poison ? 256 : 255,
                     ")  # glibc now fills new memory with ", call.fresh_poison ? "0xff" : "0"));
   }

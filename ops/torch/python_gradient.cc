@@ -1,4 +1,6 @@
 // The repros of the gradient property, and of whatever else goes wrong in a derivative.
+#include <algorithm>
+
 #include "generators/text.h"
 #include "ops/torch/python_derivative.h"
 #include "ops/torch/python_text.h"
@@ -36,7 +38,7 @@ class GradientRepro {
     if (evidence.flaw == Flaw::changes_seed) return write_changed_seed(evidence);
     // Shrinking keeps the poison only where the fault needs it.
     if (call_.fresh_poison) {
-      script_.imports.insert("import ctypes");
+      script_.imports.insert("ctypes");
       script_.show({"ctypes.CDLL(None).mallopt(-6, 256)  # glibc now fills new memory with 0xff"});
     }
     if (evidence.is_against_differences()) return write_difference(evidence);
@@ -56,7 +58,7 @@ class GradientRepro {
 
   void write_death() {
     if (failure_.symptom == Symptom::hang) {
-      script_.imports.insert("import signal");
+      script_.imports.insert("signal");
       const auto seconds = static_cast<int>(std::ceil(script_.request.limits.seconds));
       script_.add(cat("signal.alarm(", seconds, ")"));
     } else {
@@ -71,7 +73,7 @@ class GradientRepro {
     DerivativeWriter writer(script_, call_);
     const bool is_runaway = failure_.symptom == Symptom::runaway;
     if (is_runaway) {
-      script_.imports.insert("import resource");
+      script_.imports.insert("resource");
       const std::string limit = script_.names.fresh("limit");
       script_.add(
           cat(limit,
@@ -79,12 +81,11 @@ class GradientRepro {
               script_.request.limits.bytes));
       script_.add(cat("resource.setrlimit(resource.RLIMIT_DATA, (", limit, ", ", limit, "))"));
     }
-    if (failure_.symptom == Symptom::gradient_error) require_acceptance();
+    if (failure_.symptom == Symptom::gradient_error) require_acceptance(writer);
     script_.open("try:");
     writer.differentiate({});
     script_.close();
-    script_.open(
-        cat("except (", script_.refusals(), is_runaway ? ", MemoryError" : "", ") as error:"));
+    script_.catch_refusal(is_runaway);
     if (failure_.symptom == Symptom::gradient_error)
       return script_.fault(R"("got", repr(error), "expected a derivative")");
     script_.fault_if(is_runaway ? R"(isinstance(error, MemoryError) or "alloc" in str(error))"
@@ -93,15 +94,15 @@ class GradientRepro {
   }
 
   // It is a fair fix for the operator itself to refuse what its derivative cannot take.
-  void require_acceptance() {
+  void require_acceptance(const DerivativeWriter& writer) {
     CallWriter plain(script_.request.op, call_, script_.names);
-    script_.open("try:");
-    for (const std::string& line : plain.define_operands()) script_.add(line);
+    const Lines definitions = plain.define_operands();
+    const bool only_reads = script_.request.op.traits.may_mutate.empty() &&
+                            std::ranges::none_of(call_.operands, &Operand::written);
+    script_.allow_refusal(script_.refusals());
+    if (only_reads) return script_.add(writer.plain_call());
+    for (const std::string& line : definitions) script_.add(line);
     script_.add(plain.expression());
-    script_.close();
-    script_.open(cat("except (", script_.refusals(), "):"));
-    script_.add("raise SystemExit(0)  # the operator itself refuses, which is no fault");
-    script_.close();
   }
 
   void write_changed_seed(const GradientEvidence& evidence) {
@@ -116,14 +117,13 @@ class GradientRepro {
   // Gives the variable that holds the central difference.
   std::string write_central_difference(DerivativeWriter& writer, const GradientEvidence& evidence) {
     const std::string& x = writer.inputs()[evidence.input.tensor];
-    const std::string h = script_.names.fresh("h");
     const std::string step = script_.names.fresh("step");
-    const std::string difference = script_.names.fresh("difference");
     const std::string expected = script_.names.fresh("expected");
-    const std::string length = h + (evidence.input.imaginary ? " * 1j" : "");
-    Lines lines{cat(h, " = 2.0**", std::ilogb(evidence.step)),
-                cat(step, " = torch.zeros_like(", x, ")"),
+    const int exponent = std::ilogb(evidence.step);
+    const std::string length = cat("2.0**", exponent, evidence.input.imaginary ? " * 1j" : "");
+    Lines lines{cat(step, " = torch.zeros_like(", x, ")"),
                 cat(step, index_of(evidence.input, evidence.input_shape), " = ", length)};
+    if (element_count(evidence.input_shape) == 1) lines = {cat(step, " = ", length)};
     if (evidence.mirror) {
       lines.push_back(cat(step, index_of(*evidence.mirror, evidence.input_shape), " = ",
                           evidence.input.imaginary ? "-" : "", length));
@@ -132,10 +132,10 @@ class GradientRepro {
       return writer.function_value(evidence.output.tensor, evidence.input.tensor,
                                    cat(x, sign, step));
     };
-    lines.push_back(cat(difference, " = ", at(" + "), " - ", at(" - ")));
+    const std::string difference = cat("(", at(" + "), " - ", at(" - "), ")");
     lines.push_back(cat(expected, " = ",
                         value_at(difference, evidence.output, evidence.output_shape, has_complex()),
-                        " / (2 * ", h, ")"));
+                        " / 2.0**", exponent + 1));
     script_.show(lines);
     return expected;
   }
@@ -146,7 +146,8 @@ class GradientRepro {
     const std::string expected = write_central_difference(writer, evidence);
     const Spot& spot = is_reverse() ? evidence.input : evidence.output;
     const Dims& shape = is_reverse() ? evidence.input_shape : evidence.output_shape;
-    const std::string derivative = writer.differentiate({spot.tensor})[0];
+    const std::string derivative = evidence.mirror ? writer.differentiate({spot.tensor})[0]
+                                                   : writer.derivative_for_one_use(spot.tensor);
     std::string got = value_at(derivative, spot, shape, has_complex());
     if (evidence.mirror && is_reverse()) {
       got += cat(spot.imaginary ? " - " : " + ",
@@ -171,7 +172,8 @@ class GradientRepro {
                           return value_at(part, spot, shape, has_complex());
                         }))});
     }
-    const std::string derivative = DerivativeWriter(script_, call_).differentiate({spot.tensor})[0];
+    const std::string derivative =
+        DerivativeWriter(script_, call_).derivative_for_one_use(spot.tensor);
     check(value_at(derivative, spot, shape, has_complex()), expected);
   }
 

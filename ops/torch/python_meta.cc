@@ -1,4 +1,6 @@
 // The repros of `meta`.
+#include <algorithm>
+
 #include "generators/text.h"
 #include "ops/torch/python_script.h"
 
@@ -12,20 +14,37 @@ CallWriter prepared(Script& script, const Call& call) {
   return writer;
 }
 
-void write_refusal(Script& script, const Call& accepting, const Call& refusing,
-                   std::string_view words) {
-  const CallWriter first = prepared(script, accepting);
-  const CallWriter second = prepared(script, refusing);
+// The meta call, with no variables of its own where it only reads distinct operands.
+CallWriter prepared_beside(Script& script, const Call& meta, const CallWriter& real) {
+  if (std::ranges::any_of(meta.operands,
+                          [](const Operand& each) { return each.written || each.same_as >= 0; }))
+    return prepared(script, meta);
+  CallWriter writer(script.request.op, meta, script.names);
+  writer.derive_operands(real);
+  return writer;
+}
+
+void write_refusal(Script& script) {
+  const bool meta_refuses = script.failure.symptom == Symptom::meta_refuses;
+  const CallWriter real = prepared(script, *script.failure.reference);
+  const CallWriter meta = prepared_beside(script, *script.failure.call, real);
   script.allow_refusal(script.refusals());
-  script.make_call(first);
+  script.make_call(meta_refuses ? real : meta);
   script.open("try:");
-  script.make_call(second);
+  script.make_call(meta_refuses ? meta : real);
   script.close();
-  script.open("except NotImplementedError:");
-  script.add("pass");
-  script.close();
-  script.open(cat("except (", script.refusals(), ") as error:"));
-  script.fault(cat(quote(words), ", repr(error)"));
+  script.catch_refusal();
+  if (!meta_refuses)
+    return script.fault(R"("the meta call returns, but the real one raises", repr(error))");
+  script.fault_if("not isinstance(error, NotImplementedError)",
+                  R"("expected a result, but the meta call raises", repr(error))");
+}
+
+bool is_about_aliasing(const Failure& failure) {
+  const auto& meta = failure.call->results;
+  const auto& real = failure.reference->results;
+  return meta.size() == real.size() &&
+         meta[failure.subject].shares_storage_with != real[failure.subject].shares_storage_with;
 }
 
 // Which operands share the result's storage.
@@ -42,12 +61,11 @@ void write_meta(Script& script) {
   const Failure& failure = script.failure;
   const Call& meta = *failure.call;
   const Call& real = *failure.reference;
-  if (failure.symptom == Symptom::meta_refuses)
-    return write_refusal(script, real, meta, "expected a result, but the meta call raises");
-  if (failure.symptom == Symptom::meta_accepts)
-    return write_refusal(script, meta, real, "the meta call returns, but the real one raises");
+  if (failure.symptom == Symptom::meta_refuses || failure.symptom == Symptom::meta_accepts)
+    return write_refusal(script);
   const CallWriter on_real = prepared(script, real);
-  const CallWriter on_meta = prepared(script, meta);
+  const CallWriter on_meta =
+      is_about_aliasing(failure) ? prepared(script, meta) : prepared_beside(script, meta, on_real);
   if (meta.results.size() != real.results.size()) {
     const std::string expected = script.make_call(on_real, "real");
     script.subject_name = script.make_call(on_meta, "meta");

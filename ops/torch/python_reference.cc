@@ -104,7 +104,7 @@ class ReferenceWriter {
   }
 
   void write_finiteness(const std::string& got_value, bool is_to_be_finite) {
-    script_.imports.insert("import cmath");
+    script_.imports.insert("cmath");
     const auto [got, expected] =
         keep(got_value, is_to_be_finite ? quote("a finite value") : number(failure_.expected));
     script_.fault_if(cat(is_to_be_finite ? "not " : "", "cmath.isfinite(", got, ")"),
@@ -118,7 +118,7 @@ class ReferenceWriter {
     const std::string part = found_.part == whole ? "" : found_.part == real ? ".real" : ".imag";
     const auto [got, expected] = keep(got_value, number(failure_.expected));
     if (std::isfinite(right) && (right != 0 || found_.has_any_sign)) {
-      script_.imports.insert("import cmath");
+      script_.imports.insert("cmath");
       return script_.fault_if(cat("not cmath.isfinite(", got, part, ")"), report(got, expected));
     }
     const auto text = [&](const std::string& name) {

@@ -5,6 +5,7 @@
 #include "generators/text.h"
 #include "ops/device.h"
 #include "ops/lane_part.h"
+#include "ops/overrun.h"
 #include "ops/torch/python_device.h"
 #include "ops/torch/python_text.h"
 
@@ -24,6 +25,7 @@ class ReproWriter : public python::Script {
     if (is_between_devices(failure)) return write_between_devices(*this);
     if (call_.differentiation != nullptr) return write_gradient(*this);
     if (is_about_lanes(failure)) return write_lanes(*this);
+    if (is_overrun(failure)) return write_overrun();
     switch (failure.symptom) {
       case Symptom::signal:
       case Symptom::hang: return write_death();
@@ -63,7 +65,7 @@ class ReproWriter : public python::Script {
  private:
   void write_death() {
     if (failure.symptom == Symptom::hang) {
-      imports.insert("import signal");
+      imports.insert("signal");
       add(cat("signal.alarm(", static_cast<int>(std::ceil(request.limits.seconds)), ")"));
     } else {
       open("for _ in range(1000):  # damage to the heap may take several calls to show");
@@ -76,7 +78,7 @@ class ReproWriter : public python::Script {
   void write_bad_error() {
     show(writer_.define_operands());
     if (failure.symptom == Symptom::runaway) {
-      imports.insert("import resource");
+      imports.insert("resource");
       const std::string limit = names.fresh("limit");
       add(cat(limit,
               R"( = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize() + )",
@@ -95,8 +97,7 @@ class ReproWriter : public python::Script {
                 ")  # the next launch reports one that nobody checked")});
     }
     close();
-    open(cat("except (", refusals(), failure.symptom == Symptom::runaway ? ", MemoryError" : "",
-             ") as error:"));
+    catch_refusal(failure.symptom == Symptom::runaway);
     if (failure.symptom == Symptom::runaway) {
       fault_if(R"(isinstance(error, MemoryError) or "alloc" in str(error))",
                R"("got", repr(error), "expected a result or a clear error")");
@@ -176,7 +177,7 @@ class ReproWriter : public python::Script {
   void fill_fresh_memory(const Call& call) {
     if (call_.fresh_poison == failure.reference->fresh_poison || is_accelerator(call.input->device))
       return;
-    imports.insert("import ctypes");
+    imports.insert("ctypes");
     show({cat("ctypes.CDLL(None).mallopt(-6, ",
               call.fresh_poison ? "256)  # glibc now fills new memory with 0xff"
                                 : "255)  # glibc now fills new memory with 0")});
@@ -198,8 +199,8 @@ class ReproWriter : public python::Script {
         !refilled && std::ranges::none_of(call_.operands, &Operand::written);
     if (shares_operands) show(writer_.define_operands());
     open("for _ in range(20):");
-    // An extension may have been given arguments that do not match.
-    if (request.op.traits.third_party) allow_refusal(refusals());
+    // The arguments may not match, and then the fix is to refuse them.
+    allow_refusal(refusals());
     CallWriter own(request.op, reference, names);
     fill_fresh_memory(reference);
     if (!shares_operands) show(own.define_operands(guarded));
@@ -231,6 +232,20 @@ class ReproWriter : public python::Script {
              cat(quote(cat(subject_name, " lies outside ", writer_.operand(failure.subject),
                            ", but got")),
                  ", ", subject_name, ".item(), \"expected\", ", before));
+  }
+
+  // Python cannot see the block, which may be scratch space. glibc can, in a process that starts
+  // with its checks on.
+  void write_overrun() {
+    imports.insert("sys");
+    set_environment(R"(if "MALLOC_CHECK_" not in os.environ:
+    # glibc then aborts when it frees a block that was written just outside of.
+    checked = {"MALLOC_CHECK_": "3", "LD_PRELOAD": "libc_malloc_debug.so.0"}
+    os.execve(sys.executable, [sys.executable, __file__], {**os.environ, **checked}))");
+    open("for _ in range(100):");
+    show(writer_.define_operands());
+    allow_refusal(refusals());
+    make_call(writer_);
   }
 
   void write_identity() {
@@ -265,7 +280,7 @@ class ReproWriter : public python::Script {
       close();
       open(cat("except (", refusals(), "):"));
     } else {
-      allow_refusal(refusals());
+      if (failure.symptom != Symptom::version) allow_refusal(refusals());
       make_call(writer_);
     }
     if (failure.symptom != Symptom::version) return check_equal(state, before);

@@ -24,7 +24,9 @@ Script::Script(const ReproRequest& asked) : request(asked), failure(asked.failur
     add("# Python puts Meta kernels of its own over libtorch's. This takes them away.");
     add("torch._meta_registrations._meta_lib_dont_use_me_use_register_meta._destroy()");
   }
-  if (input.threads > 1 || input.largest_tensor() > 1000)
+  // oneDNN blocks even a tiny call by the number of threads, and some blockings crash.
+  const bool dies = failure.symptom == Symptom::signal && input.device.starts_with("cpu");
+  if (input.threads > 1 || input.largest_tensor() > 1000 || dies)
     add(cat("torch.set_num_threads(", input.threads, ")"));
 }
 
@@ -41,7 +43,7 @@ void Script::open(const std::string& line) {
 }
 
 void Script::set_environment(const std::string& line) {
-  imports.insert("import os");
+  imports.insert("os");
   environment_ += line + "\n";
 }
 
@@ -57,8 +59,14 @@ void Script::fault_if(const std::string& condition, const std::string& report) {
 }
 
 void Script::allow_refusal(std::string_view errors) {
-  imports.insert("from contextlib import suppress");
-  open(cat("with suppress(", errors, "):  # a clear refusal is no fault"));
+  imports.insert("contextlib");
+  open(cat("with contextlib.suppress(", errors, "):  # a clear refusal is no fault"));
+}
+
+void Script::catch_refusal(bool or_allocation) {
+  const std::string errors = cat(refusals(), or_allocation ? ", MemoryError" : "");
+  const bool is_one = errors.find(',') == std::string::npos;
+  open(cat("except ", is_one ? errors : cat("(", errors, ")"), " as error:"));
 }
 
 std::string Script::make_call(const CallWriter& writer, std::string_view kept_as) {
@@ -114,9 +122,10 @@ void Script::check_values(const std::string& got, const std::string& expected,
 
 Repro Script::finished() const {
   std::string source = cat("# ", one_line(request.title), "\n");
-  for (const std::string& line : imports) source += line + "\n";
-  source +=
-      cat(imports.empty() ? "" : "\n", environment_, "import torch\n\n", join(lines_, "\n"), "\n");
+  if (!imports.empty())
+    source += cat("import ", join(imports, ", "), environment_.empty() ? ", " : "\n\n");
+  source += cat(environment_, imports.empty() || !environment_.empty() ? "import " : "",
+                "torch\n\n", join(lines_, "\n"), "\n");
   return {"repro.py", source, join(snippet_, "\n"), subject_name};
 }
 

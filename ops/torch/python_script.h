@@ -29,6 +29,8 @@ class Script {
   }
   // Starts a block in which these errors end the program as fixed.
   void allow_refusal(std::string_view errors);
+  // Starts the block that handles a refusal, or a failed allocation too, as `error`.
+  void catch_refusal(bool or_allocation = false);
 
   // Gives the variable that holds what the call returns.
   std::string make_call(const CallWriter& writer, std::string_view kept_as = {});
@@ -49,8 +51,8 @@ class Script {
   const ReproRequest& request;
   const Failure& failure;
   Names names;
-  std::set<std::string, std::greater<>> imports;  // whole lines
-  std::string subject_name;                       // becomes Repro::result_name
+  std::set<std::string> imports;  // modules beside torch
+  std::string subject_name;       // becomes Repro::result_name
 
  private:
   std::string environment_;

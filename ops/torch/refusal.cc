@@ -27,16 +27,9 @@ void classify_runtime_error(Call& call) {
   }
 }
 
-void record_native_refusal(Call& call) {
+void record_other_refusal(Call& call) {
   try {
     throw;
-  } catch (const c10::Error& error) {
-    // what() would symbolise a backtrace, which takes milliseconds.
-    call.message = error.msg();
-    if (dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr)
-      call.status = Status::unimplemented;
-    if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr)
-      call.status = Status::too_large;
   } catch (const std::exception& error) {
     call.message = error.what();
   } catch (...) {
@@ -44,13 +37,7 @@ void record_native_refusal(Call& call) {
   }
 }
 
-}  // namespace
-
-void record_refusal(Call& call) {
-  call.status = Status::refused;
-  call.internal_assertion = false;
-  const Host* host = Host::current();
-  if (host == nullptr || !host->record_refusal(call)) record_native_refusal(call);
+void classify_message(Call& call) {
   // Older releases raise a plain error for a dtype that has no kernel.
   if (call.message.find("not implemented for") != std::string::npos)
     call.status = Status::unimplemented;
@@ -58,6 +45,34 @@ void record_refusal(Call& call) {
     call.internal_assertion = true;
   if (call.input->device == kMetaDevice) classify_meta_refusal(call);
   if (is_accelerator(call.input->device)) classify_runtime_error(call);
+}
+
+}  // namespace
+
+void record_refusal(Call& call, const c10::Error& error) {
+  // what() would symbolise a backtrace, which takes milliseconds.
+  call.message = error.msg();
+  call.internal_assertion = false;
+  call.status = Status::refused;
+  if (dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr)
+    call.status = Status::unimplemented;
+  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr)
+    call.status = Status::too_large;
+  classify_message(call);
+}
+
+void record_refusal(Call& call) {
+  try {
+    throw;
+  } catch (const c10::Error& error) {
+    record_refusal(call, error);
+  } catch (...) {
+    call.status = Status::refused;
+    call.internal_assertion = false;
+    const Host* host = Host::current();
+    if (host == nullptr || !host->record_refusal(call)) record_other_refusal(call);
+    classify_message(call);
+  }
 }
 
 }  // namespace opfuzz

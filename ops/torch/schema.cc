@@ -43,7 +43,25 @@ void set_type(Parameter& parameter, c10::TypeKind kind) {
   }
 }
 
-Item default_item(const c10::IValue& value, const Parameter& parameter) {
+bool is_written(const c10::Argument& argument) {
+  const c10::AliasInfo* alias = argument.alias_info();
+  return alias != nullptr && (alias->isWrite() || std::ranges::any_of(alias->containedTypes(),
+                                                                      &c10::AliasInfo::isWrite));
+}
+
+// The tag's name is missing from some releases' enumeration, so it is looked up at compile time.
+template <class Tag>
+bool may_alias_or_mutate(const c10::OperatorHandle& handle) {
+  if constexpr (requires { Tag::maybe_aliasing_or_mutating; }) {
+    return handle.hasTag(Tag::maybe_aliasing_or_mutating);
+  } else {
+    return handle.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd);
+  }
+}
+
+}  // namespace
+
+Item read_item(const c10::IValue& value, const Parameter& parameter) {
   if (value.isInt() && parameter.type == Type::dtype) {
     return std::string(info(from_torch(value.toScalarType()).value_or(DType::float32)).name);
   }
@@ -78,32 +96,14 @@ Parameter read_parameter(const c10::Argument& argument) {
         parameter.default_value.emplace(Argument{parameter.name, value->isList(), {}});
     if (value->isList()) {
       for (const c10::IValue& item : value->toListRef())
-        fallback.items.push_back(default_item(item, parameter));
+        fallback.items.push_back(read_item(item, parameter));
     } else {
-      fallback.items.push_back(default_item(*value, parameter));
+      fallback.items.push_back(read_item(*value, parameter));
     }
     if (value->isString()) parameter.words = {value->toStringRef()};
   }
   return parameter;
 }
-
-bool is_written(const c10::Argument& argument) {
-  const c10::AliasInfo* alias = argument.alias_info();
-  return alias != nullptr && (alias->isWrite() || std::ranges::any_of(alias->containedTypes(),
-                                                                      &c10::AliasInfo::isWrite));
-}
-
-// The tag's name is missing from some releases' enumeration, so it is looked up at compile time.
-template <class Tag>
-bool may_alias_or_mutate(const c10::OperatorHandle& handle) {
-  if constexpr (requires { Tag::maybe_aliasing_or_mutating; }) {
-    return handle.hasTag(Tag::maybe_aliasing_or_mutating);
-  } else {
-    return handle.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd);
-  }
-}
-
-}  // namespace
 
 std::vector<std::string> registered_names() {
   auto& dispatcher = c10::Dispatcher::singleton();

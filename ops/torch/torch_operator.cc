@@ -187,6 +187,8 @@ class TorchOperator final : public Operator {
     }
     call.bytes_asked = allocator.refused();
     if (call.bytes_asked > 0) call.status = Status::too_large;
+    if (call.differentiation == nullptr && call.input->guise == nullptr)
+      allocator.note_overrun(call);
     if (call.differentiation != nullptr && !call.returned()) classify_derivative_error(call);
   }
 
@@ -261,6 +263,8 @@ class TorchOperator final : public Operator {
         invoke(call, entry, tensors, stack);
         read_results(call, stack, entry.handle.schema(), tensors, transfer);
       }
+    } catch (const c10::Error& error) {
+      record_refusal(call, error);
     } catch (...) {
       record_refusal(call);
     }

@@ -1,5 +1,5 @@
 import pytest
-from harness import BINARY, FAULTY, PYTHON_LIBRARY, parse_listing, run_in
+from harness import BINARY, FAULTY, PYTHON_LIBRARY, parse_listing, run_in, seeded
 
 pytest.register_assert_rewrite("numeric")
 
@@ -26,6 +26,17 @@ def hosted(opfuzz):
     if not PYTHON_LIBRARY.exists():
         pytest.skip("opfuzz was built without its library for Python")
     return opfuzz
+
+
+@pytest.fixture(scope="session")
+def version(opfuzz):
+    return opfuzz("run", "sin", *seeded(1)).report["versions"]["torch"]
+
+
+@pytest.fixture(scope="session")
+def pinned(version):
+    if version != "2.14.1":
+        pytest.skip("these findings are those of PyTorch 2.14.1")
 
 
 @pytest.fixture(scope="session")

@@ -59,7 +59,9 @@ class Outcome:
     @property
     def counts(self):
         """The rows without their measurements, which no seed fixes."""
-        measured = dict.fromkeys(["cpu_seconds", "seconds_to_finding", "peak_mib"])
+        measured = dict.fromkeys(
+            ["cpu_seconds", "cpu_seconds_on", "seconds_to_finding", "peak_mib"]
+        )
         return {name: row | measured for name, row in self.rows.items()}
 
     def acceptance(self, operator):

@@ -81,6 +81,11 @@ def test_the_fault_is_found_once_by_its_property(runs, operator):
     assert words in titles[0]
 
 
+def test_a_crash_from_before_the_lesson_is_reported_after_it(hosted):
+    run = hosted("run", "functions::crashes", *IMPORTS, "--cases", 200, "--seed", 1)
+    assert [finding["kind"] for finding in run.findings] == ["crash"]
+
+
 def test_each_repro_shows_its_fault_with_no_opfuzz(runs):
     assert set(check_repros(*runs).values()) == {"reproduced"}
     for run in runs:

@@ -33,17 +33,6 @@ COMMON_OPERATORS = [
 
 
 @pytest.fixture(scope="module")
-def version(opfuzz):
-    return opfuzz("run", "sin", *seeded(1)).report["versions"]["torch"]
-
-
-@pytest.fixture(scope="module")
-def pinned(version):
-    if version != "2.14.1":
-        pytest.skip("these findings are those of PyTorch 2.14.1")
-
-
-@pytest.fixture(scope="module")
 def run(opfuzz, version):
     if version not in CONFIRMED_IN:
         pytest.skip(f"the faults are not confirmed in PyTorch {version}")
@@ -60,8 +49,9 @@ def test_a_real_fault_is_found_and_reproduces(run, repros, operator):
     features = [] if operator == "fft_ihfftn" else ["out:noncontiguous"]
     found = [
         finding["id"]
-        for finding in run.findings_of(f"aten::{operator}")
-        if (finding["kind"], finding["variant"], finding["features"]) == ("wrong", "out", features)
+        for finding in run.findings + run.report["duplicates"]
+        if finding["operator"] == f"aten::{operator}"
+        and (finding["kind"], finding["variant"], finding["features"]) == ("wrong", "out", features)
     ]
     assert [repros[name] for name in found] == ["reproduced"]
 
@@ -116,9 +106,9 @@ def test_private_operators_and_then_signs_of_zero_are_listed_last(opfuzz, pinned
     ]
 
 
-def test_shipped_findings_that_still_fail_do_so_in_plain_python(opfuzz, pinned):
-    known = (ROOT / "corpus" / "known").iterdir()
-    replay = opfuzz("replay", *(path for path in known if not path.name.startswith("eigen-")))
+@pytest.mark.parametrize("faults", ["[g-i]*", slow("*")])
+def test_shipped_findings_that_still_fail_do_so_in_plain_python(opfuzz, pinned, faults):
+    replay = opfuzz("replay", *(ROOT / "corpus" / "known" / "torch").glob(faults))
     assert replay.status == 0
     assert len(replay.findings) >= len(FAULTY_OPERATORS)
     assert set(check_repros(replay).values()) == {"reproduced"}

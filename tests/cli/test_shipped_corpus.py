@@ -1,10 +1,11 @@
 """corpus/ is a regression suite: its seeds pass, and its known findings are sound."""
 
 import platform
+import sys
 import tomllib
 
 import pytest
-from harness import ROOT, seeded, slow
+from harness import ROOT, execute, seeded, slow
 
 SEEDS = ROOT / "corpus" / "seeds"
 KNOWN = ROOT / "corpus" / "known"
@@ -24,17 +25,28 @@ def test_the_seeds_run_and_show_nothing_new(opfuzz, monkeypatch, kernels):
     )
 
 
-def test_each_known_finding_has_a_reason_and_versions():
-    for path in KNOWN.iterdir():
+def test_each_known_finding_is_described_and_lies_in_the_folder_of_its_fault():
+    paths = list(KNOWN.rglob("*.toml"))
+    assert len({path.name for path in paths}) == len(paths) > 100
+    reasons = {}
+    for path in paths:
         table = tomllib.loads(path.read_text())["finding"]
-        assert table["reason"], path
-        assert table["versions"], path
+        assert all(table.get(key) for key in ("reason", "versions", "severity")), path
+        assert table["fault"].endswith(path.parent.name), path
+        assert reasons.setdefault(path.parent, table["reason"]) == table["reason"], path
 
 
-def test_each_known_finding_still_fails_as_known_or_is_pointed_out(opfuzz):
-    replay = opfuzz("replay", KNOWN)
+def test_the_page_of_faults_is_up_to_date():
+    check = execute(sys.executable, ROOT / "scripts" / "catalogue.py", "check")
+    assert (check.returncode, check.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("faults", ["torch/[g-i]*", slow("torch/*"), slow("eigen/*")])
+def test_each_known_finding_still_fails_as_known_or_is_pointed_out(opfuzz, faults):
+    paths = list(KNOWN.glob(f"{faults}/*.toml"))
+    replay = opfuzz("replay", *paths)
     saved = replay.report["replay"]["saved_findings"]
-    assert (replay.report["errors"], len(saved)) == ([], len(list(KNOWN.iterdir())))
+    assert (replay.report["errors"], len(saved)) == ([], len(paths))
     is_known = {finding["id"]: finding["known"] for finding in replay.findings}
     for row in saved:
         if row["status"] == "still_fails":

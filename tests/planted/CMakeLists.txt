@@ -18,6 +18,7 @@ function(add_planted_pair name)
 endfunction()
 
 add_planted_pair(planted kernels.cc)
+add_planted_pair(elusive elusive.cc)
 add_planted_pair(engine inference.cc inference_unchecked.cc)
 
 file(GLOB numeric_sources CONFIGURE_DEPENDS numeric/*.cc)

@@ -4,6 +4,7 @@
 
 #include "fuzz/learn/lesson.h"
 #include "fuzz/learn/pool.h"
+#include "fuzz/properties/hazards.h"
 #include "generators/mutate.h"
 #include "tests/unit/support/cases.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/properties/hazards.h"
 #include "tests/unit/support/cases.h"
 
 namespace opfuzz {

@@ -1,5 +1,6 @@
 #include "fuzz/properties/device/judge.h"
 
+#include "fuzz/properties/applicability.h"
 #include "fuzz/properties/compare.h"
 #include "fuzz/properties/contract.h"
 #include "fuzz/properties/derived.h"
@@ -75,6 +76,27 @@ bool is_within_an_ulp_of_a_number(Trial& host, const Failure& failure) {
              failure.allowed + kMargin * change;
 }
 
+// An operator that computes fractions, and is asked for integers, cuts them off. Where the exact
+// value is whole, the last bit decides.
+bool is_cut_at_a_whole_number(Trial& host, const Failure& failure) {
+  const std::optional<DType> dtype = requested_dtype(host.op(), host.input());
+  if (failure.symptom != Symptom::values || !dtype || is_inexact(*dtype) ||
+      std::abs(as_real(failure.got) - as_real(failure.expected)) != 1)
+    return false;
+  const Call& exact =
+      host.derive(with_dtype(with_plain_layouts(host.input()), *dtype, DType::float64)).plain();
+  if (!exact.returned() || exact.results.size() <= failure.subject) return false;
+  const Array& values = exact.results[failure.subject].values;
+  const double rounding = kMargin * info(DType::float32).epsilon * largest_finite(values);
+  const auto is_whole = [&](int64_t i) {
+    const double x = as_complex(values.at(i)).real();
+    return std::abs(x - std::round(x)) <= rounding;
+  };
+  bool has_fractions = false;
+  for (int64_t i = 0; i < values.count() && !has_fractions; ++i) has_fractions = !is_whole(i);
+  return has_fractions && failure.element < values.count() && is_whole(failure.element);
+}
+
 }  // namespace
 
 Verdict judge(Trial& other, Trial& host, const Call& got, const Call& expected) {
@@ -89,7 +111,8 @@ Verdict judge(Trial& other, Trial& host, const Call& got, const Call& expected) 
   if (verdict.failure->symptom == Symptom::shape && !host.op().traits.third_party &&
       is_outside_rules(host.op(), host.input()))
     return skipped(kOutsideRules);
-  if (is_within_an_ulp_of_a_number(host, *verdict.failure))
+  if (is_within_an_ulp_of_a_number(host, *verdict.failure) ||
+      is_cut_at_a_whole_number(host, *verdict.failure))
     return skipped("the result is ill-conditioned or not unique");
   if (verdict.failure->symptom == Symptom::values && rounds_inside(host, *verdict.failure))
     return skipped(kRoundsInside);

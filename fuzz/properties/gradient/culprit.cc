@@ -58,6 +58,7 @@ class Culprit {
       return skipped(kNotSmooth);
     if (std::isfinite(got_) && ladder.may_hide(output_, around_.centre[output_], gap()))
       return skipped(kIllConditioned);
+    if (is_lost_in_formula()) return skipped(kIllConditioned);
     if (is_staircase() || !is_differentiable()) return skipped(kNotSmooth);
     if (std::isfinite(got_) && kMargin * noise() > gap()) return skipped(kIllConditioned);
     simplify();
@@ -140,6 +141,12 @@ class Culprit {
            4 * epsilon * size / grade_.largest_step;
   }
   bool is_wrong(double got) const { return !(std::abs(got - slope_.value) <= allowed()); }
+
+  // A derivative's formula may subtract from 1 what has saturated, such as a tanh. That term then
+  // stands still over a short step, while the others move smoothly.
+  bool is_lost_in_formula() const {
+    return !function_.is_operator() && gap() * slope_.step <= grade_.epsilon;
+  }
 
   bool is_watched(size_t output) const {
     return std::isfinite(got_) ? output == output_

@@ -11,6 +11,7 @@ Magnitudes::Magnitudes(const Case& input) {
     const Array values = tensor.distinct_elements();
     for (int64_t i = 0; i < values.count(); ++i) add(as_complex(values.at(i)), false);
   }
+  const double base = std::max(2.0, most_);
   for (const Argument& argument : input.arguments) {
     for (const Item& item : argument.items) {
       const auto* number = std::get_if<Number>(&item);
@@ -20,9 +21,9 @@ Magnitudes::Magnitudes(const Case& input) {
       if (order && std::isinf(*order)) continue;
       add(as_complex(*number), true);
       // Its formulas take powers to the order, and to the inverse of that.
-      if (order && *order != 0)
-        add(std::exp2(std::min(std::max(std::abs(*order), 1 / std::abs(*order)) / 4, 1000.0)),
-            true);
+      if (!order || *order == 0) continue;
+      const double exponent = std::max(std::abs(*order) * std::log2(base), 1 / std::abs(*order));
+      add(std::exp2(std::min(exponent / 4, 1000.0)), true);
     }
   }
 }

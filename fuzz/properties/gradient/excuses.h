@@ -5,6 +5,7 @@
 
 namespace opfuzz::gradient {
 
+inline constexpr std::string_view kUnregistered = "no derivative is registered";
 inline constexpr std::string_view kNotSmooth = "the function has a kink, a jump or a tie here";
 inline constexpr std::string_view kNotFinite = "an input or a result is not finite";
 inline constexpr std::string_view kExtreme = "an intermediate value may overflow or underflow";

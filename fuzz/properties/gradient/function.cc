@@ -16,7 +16,17 @@ bool is_real_and_square(const Case& input, const Result& result) {
          shape.back() == shape[shape.size() - 2];
 }
 
+// A kernel may return anything for a gradient that its caller did not ask for.
+bool is_masked_off(const Case& input, const Result& result) {
+  return std::ranges::any_of(input.arguments, [&](const Argument& argument) {
+    return argument.name == "output_mask" && result.returned >= 0 &&
+           result.returned < std::ssize(argument.items) &&
+           argument.items[result.returned] == Item(Number(false));
+  });
+}
+
 bool is_waived(const Operator& op, const Call& plain, const Result& result) {
+  if (is_masked_off(*plain.input, result)) return true;
   if (op.traits.waivers.empty()) return false;
   const std::string name = result.operand >= 0 ? plain.input->argument_of(result.operand).name
                                                : returned_name(op, std::max(result.returned, 0));

@@ -55,7 +55,9 @@ double largest_distance(const Vector& a, const Vector& b) {
 Case neighbour_of(Case input, uint64_t seed) {
   Random random(seed);
   const auto jitter = [&](double x) {
-    return x + (random.unit() - 0.5) / 25 * (x != 0 ? std::abs(x) : 1);
+    // At least 1%, which even bfloat16 does not round back.
+    const double draw = 2 * random.unit() - 1;
+    return x + (draw + std::copysign(1, draw)) / 100 * (x != 0 ? std::abs(x) : 1);
   };
   for (Tensor& tensor : input.tensors) {
     if (!is_inexact(tensor.dtype)) continue;

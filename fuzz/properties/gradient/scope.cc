@@ -3,6 +3,7 @@
 #include "fuzz/properties/contract.h"
 #include "fuzz/properties/gradient/function.h"
 #include "fuzz/properties/hazards.h"
+#include "fuzz/properties/plausibility.h"
 #include "fuzz/properties/second_opinion.h"
 #include "ops/rules/gradient_table.h"
 
@@ -47,6 +48,25 @@ std::string_view shapes_that_differ(const Operator& op, const Case& input) {
   return {};
 }
 
+// A formula converts a Scalar to its tensors' dtype, where the operator itself may not.
+bool has_number_out_of_range(const Case& input) {
+  double largest = 0;
+  for_each_number(input, [&](const Number& x) {
+    if (category(x) >= Category::floating && is_finite(as_complex(x)))
+      largest = std::max(largest, magnitude(as_complex(x)));
+  });
+  return std::ranges::any_of(input.tensors, [&](const Tensor& tensor) {
+    return is_inexact(tensor.dtype) && largest > info(tensor.dtype).highest;
+  });
+}
+
+bool holds_nan(const Tensor& tensor) {
+  for (int64_t i = 0; i < tensor.pattern_size(); ++i) {
+    if (is_nan(as_complex(tensor.pattern_at(i)))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string_view obstacle_in(const Operator& op, const Call& plain) {
@@ -67,6 +87,10 @@ std::string_view excuse_for(const Operator& op, const Case& input) {
   bool has_nan = false;
   for_each_number(input, [&](const Number& x) { has_nan = has_nan || is_nan(as_complex(x)); });
   if (has_nan) return "a number among the arguments is NaN";
+  if (has_number_out_of_range(input))
+    return "a number among the arguments is past the range of a tensor's dtype";
+  if (is_aten_backward(op) && std::ranges::any_of(input.tensors, holds_nan))
+    return "the forward operator has no derivative at NaN";
   if (const std::string_view reason = shapes_that_differ(op, input); !reason.empty()) return reason;
   return is_outside_rules(op, input) ? kOutsideRules : "";
 }

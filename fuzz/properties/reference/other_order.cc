@@ -24,9 +24,21 @@ bool wraps_before_promotion(const Operator& op, const Case& input, DType result)
   return may_wrap;
 }
 
+bool has_subnormal(const Case& input, DType dtype) {
+  return std::ranges::any_of(input.tensors, [&](const Tensor& tensor) {
+    for (int64_t i = 0; i < tensor.pattern_size(); ++i) {
+      const double size = magnitude(as_complex(tensor.pattern_at(i)));
+      if (size > 0 && size < info(dtype).smallest_normal) return true;
+    }
+    return false;
+  });
+}
+
 // Counts no further than it takes to tell.
 bool has_two_products(const formula::Node& node, int& count) {
   if (node.name == "*" || node.name == "/") ++count;
+  // The terms of these series are powers of one operand to the other.
+  if (node.name == "zeta" || node.name == "igamma" || node.name == "igammac") count += 2;
   return count >= 2 || std::ranges::any_of(node.operands, [&](const formula::Formula& operand) {
            return has_two_products(*operand, count);
          });
@@ -53,6 +65,12 @@ std::string_view other_order_excuse(const Operator& op, const formula::Node& for
   };
   if (is_complex(dtype) && operands > 1 && is_at_limit &&
       std::ranges::any_of(input.tensors, is_near_overflow))
+    return formula::kOverflow;
+
+  // Half of a subnormal argument can be 0, and a pole.
+  const DType computed = real_dtype(dtype) == DType::float64 ? DType::float64 : DType::float32;
+  if (!context.follows_c && formula.is_elementwise && !is_finite(got) && !is_complex(dtype) &&
+      has_subnormal(input, computed))
     return formula::kOverflow;
 
   int products = 0;

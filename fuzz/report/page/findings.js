@@ -64,6 +64,14 @@ function seenOn(finding) {
   return ` Seen in ${runs.length} of ${report.runs.length} runs (${[...versions].join("; ")}).`;
 }
 
+function relativesOf(finding) {
+  const relatives = report.findings.filter((other) =>
+    !isGone(other) && (other.duplicate_of === finding.id || other.id === finding.duplicate_of));
+  return relatives.length > 0 && element("div", {},
+    element("h3", {}, "Probably of the same cause"),
+    element("ul", {}, relatives.map((other) => element("li", {}, findingLink(other)))));
+}
+
 function accountOf(finding) {
   const replayed = report.replay?.causes.find((cause) => cause.id === finding.id);
   return element("div", { class: "account" },
@@ -72,6 +80,7 @@ function accountOf(finding) {
     finding.detail && element("pre", { class: "detail" }, finding.detail),
     finding.picture && drawPicture(finding.picture),
     reproBlock(finding),
+    relativesOf(finding),
     element("div", {},
       element("div", { class: "caption" }, element("h3", {}, "Replay"), copyButton("Copy the command", finding.replay)),
       element("pre", {}, finding.replay)),
@@ -132,10 +141,11 @@ function buildFindings(view) {
         element("a", { href: "#skips" }, "what was skipped"), ".")]);
     return () => {};
   }
+  const leads = all.filter((finding) => !finding.duplicate_of || isGone(finding));
   const texts = new Map(all.map((f) =>
     [f, [f.id, f.title, f.operator, f.property, f.kind, f.detail, ...f.dtypes].join(" ").toLowerCase()]));
   const filter = (field, label, order) => {
-    const counts = countsBy(all, (finding) => finding[field]);
+    const counts = countsBy(leads, (finding) => finding[field]);
     const values = [...new Set([...order, ...counts.keys()])].filter((value) => counts.has(value));
     const choices = values.map((value) => [value, `${value} (${grouped(counts.get(value))})`]);
     return Object.assign(menu(label, [["", `Any ${label.toLowerCase()}`], ...choices], show), { name: field });
@@ -159,7 +169,8 @@ function buildFindings(view) {
 
   function show() {
     const matches = matcher(search.value);
-    const left = all.filter((finding) =>
+    // A duplicate is listed under its lead, and on its own only where it is searched for.
+    const left = (search.value ? all : leads).filter((finding) =>
       matches(texts.get(finding)) && menus.every(({ name, value }) => !value || finding[name] === value));
     const chosen = left.filter((finding) => !onlyGroup || groupOf(finding) === onlyGroup);
     const counts = countsBy(left, groupOf);
@@ -167,7 +178,7 @@ function buildFindings(view) {
       tiles[k].firstChild.textContent = grouped(counts.get(group) ?? 0);
       tiles[k].setAttribute("aria-pressed", group === onlyGroup);
     });
-    status.textContent = chosen.length < all.length ? `${grouped(chosen.length)} of ${counted(all.length, "finding")}` : "";
+    status.textContent = chosen.length < leads.length ? `${grouped(chosen.length)} of ${counted(leads.length, "finding")}` : "";
     replaceContent(groups, GROUPS.map((group) =>
       drawGroup(group, chosen.filter((finding) => groupOf(finding) === group), chosen.length <= 3)));
   }
