@@ -45,7 +45,7 @@ struct Expectation {
 };
 
 std::optional<Account> observe(Examination& examination, const Expectation& expected,
-                               const Finding& finding, bool on_another_heap) {
+                               const Finding& finding, bool on_another_heap, double call_seconds) {
   Lane& lane = examination.lane;
   const Operator& op = examination.op;
   const auto tell = [&](const Failure& failure) {
@@ -60,7 +60,7 @@ std::optional<Account> observe(Examination& examination, const Expectation& expe
               on_another_heap ? "" : encode(picture_of(failure, repro.result_name)),
               repro.needs_python ? "python" : ""}));
   };
-  const Ending ending = examination.run(lane.limits().seconds, [&] {
+  const Ending ending = examination.run(call_seconds, [&] {
     const std::vector<std::string> ballast =
         on_another_heap ? stir_heap() : std::vector<std::string>();
     Workspace workspace(lane.limits());
@@ -89,7 +89,7 @@ std::optional<Account> observe(Examination& examination, const Expectation& expe
   if (fields.size() != 8 || (ending.kind != Ending::Kind::finished && !died_so))
     return std::nullopt;
   return Account{fields[0],
-                 died_so ? death_words(ending, lane.limits()) : fields[1],
+                 died_so ? death_words(ending, {call_seconds, lane.limits().bytes}) : fields[1],
                  {fields[2], fields[3], fields[4], "", !fields[7].empty()},
                  fields[5],
                  fields[6]};
@@ -110,23 +110,24 @@ bool confirm(Examination& examination, Sighting sighting, Finding& finding) {
            (!is_fatal(other.symptom) || other.variant == sighting.variant);
   };
   const Expectation expected{sighting.symptom, matches};
-  std::optional<Account> account = observe(examination, expected, finding, false);
+  const double call_seconds = examination.lane.limits().seconds;
+  std::optional<Account> account = observe(examination, expected, finding, false, call_seconds);
   if (!account) return false;
   // What hangs on the heap's contents would not show in the repro, which has another heap again.
   if (sighting.symptom != Symptom::hang && sighting.symptom != Symptom::runaway) {
-    const std::optional<Account> second = observe(examination, expected, finding, true);
+    const std::optional<Account> second = observe(examination, expected, finding, true, call_seconds);
     if (!second || second->right_answer != account->right_answer) return false;
   }
   take_words(std::move(*account), finding);
   return true;
 }
 
-bool confirm_known(Examination& examination, Finding& finding) {
+bool confirm_known(Examination& examination, Finding& finding, double call_seconds) {
   const auto matches = [&](Sighting other) {
     return other.symptom == finding.symptom &&
            finding.key.covers(examination.op, finding.input, other);
   };
-  std::optional<Account> account = observe(examination, {finding.symptom, matches}, finding, false);
+  std::optional<Account> account = observe(examination, {finding.symptom, matches}, finding, false, call_seconds);
   if (account) take_words(std::move(*account), finding);
   return account.has_value();
 }

@@ -9,7 +9,8 @@ namespace opfuzz {
 // Gives whether the case failed as `sighting` says. If so, sets its words, repro and picture.
 bool confirm(Examination& examination, Sighting sighting, Finding& finding);
 
-// The same for a known finding, in one process and for any failure that its key covers.
-bool confirm_known(Examination& examination, Finding& finding);
+// The same for a known finding, in one process and for any failure that its key covers. A call
+// that outlasts `call_seconds` is a hang.
+bool confirm_known(Examination& examination, Finding& finding, double call_seconds);
 
 }  // namespace opfuzz

@@ -44,7 +44,11 @@ std::optional<Finding> KnownCases::run(const KnownFinding& known, Lane& lane) {
     if (index != kCrashProperty) examination.properties = needed_for(index, all);
     finding = known.finding;
     finding->input = *input;
-    if (!confirm_known(examination, *finding)) finding.reset();
+    // A timed run would spend the whole limit on each known hang, to learn nothing new.
+    const bool is_hurried = session_.shares_time && finding->symptom == Symptom::hang;
+    const double seconds =
+        is_hurried ? patience_for(lane.limits(), input->device) : lane.limits().seconds;
+    if (!confirm_known(examination, *finding, seconds)) finding.reset();
     examination.properties = all;
   }
   if (!finding) finding = recheck(examination, *input, known.finding.key);

@@ -111,7 +111,7 @@ void Lane::settle_in() const {
 void Lane::run_child(int pipe, const std::function<void()>& work) const {
   try {
     settle_in();
-    connect_to_peers(peers_.exchange(), [pipe](size_t peer) {
+    connect_to_peers(peers_->exchange(), [pipe](size_t peer) {
       const auto byte = static_cast<uint8_t>(peer);
       if (write(pipe, &byte, 1) != 1) throw_system_error("cannot ask for a peer");
     });
@@ -127,19 +127,19 @@ void Lane::run_child(int pipe, const std::function<void()>& work) const {
 
 bool Lane::attend(const Process& child, std::optional<int>& peer_status) {
   std::array<pollfd, kMostPeers + 1> pipes{};
-  for (size_t peer = 0; peer < kMostPeers; ++peer) pipes[peer] = {peers_.pipe(peer), POLLIN, 0};
+  for (size_t peer = 0; peer < kMostPeers; ++peer) pipes[peer] = {peers_->pipe(peer), POLLIN, 0};
   pipes.back() = {child.pipe(), POLLIN, 0};
   if (poll(pipes.data(), pipes.size(), kPollMilliseconds) <= 0) return true;
   if (pipes.back().revents != 0) {
     uint8_t peer = 0;
     if (read(child.pipe(), &peer, 1) != 1) return false;
     const std::lock_guard turn(lock_);
-    peers_.start(peer);
+    peers_->start(peer);
   }
   for (size_t peer = 0; peer < kMostPeers && !peer_status; ++peer) {
     if (pipes[peer].revents == 0) continue;
     const std::lock_guard turn(lock_);
-    peer_status = peers_.bury(peer);
+    peer_status = peers_->bury(peer);
   }
   return !peer_status;
 }
@@ -149,7 +149,7 @@ Ending::Kind Lane::wait_for(const Process& child, const Watch& watch,
   const int64_t inherited = own_bytes_of(getpid());
   Clock::time_point kill_at = watch.kill_at;
   uint64_t beat = 0;
-  double cpu_at_beat = peers_.cpu_seconds();
+  double cpu_at_beat = peers_->cpu_seconds();
   double start_up_seconds = kAcceleratorCalls * watch.call_seconds;
   double overdrawn = 0;
   // Counted in polls, so that time which the whole run spends suspended is no hang.
@@ -160,10 +160,10 @@ Ending::Kind Lane::wait_for(const Process& child, const Watch& watch,
     if (interrupted || now >= watch.stop_at) pulse_->stop = true;
     if (now >= kill_at) return Ending::Kind::out_of_time;
     const bool uses_accelerator = pulse_->uses_accelerator;
-    const int64_t bytes = std::max(child.own_bytes(), peers_.own_bytes()) - inherited;
+    const int64_t bytes = std::max(child.own_bytes(), peers_->own_bytes()) - inherited;
     if (bytes - (uses_accelerator ? kAcceleratorBytes : 0) > options_.limits.bytes)
       return Ending::Kind::out_of_memory;
-    const double cpu = child.cpu_seconds() + peers_.cpu_seconds();
+    const double cpu = child.cpu_seconds() + peers_->cpu_seconds();
     if (const uint64_t latest = pulse_->beat; latest != beat) {
       beat = latest;
       cpu_at_beat = cpu;
@@ -190,8 +190,8 @@ Ending Lane::run(const Watch& watch, const std::function<void()>& work) {
   pulse_->patience = 0;
   pulse_->uses_accelerator = pulse_->finished = pulse_->failed = false;
   pulse_->message_size = 0;
-  if (!watch.shares_peers) dismiss_peers();
-  const double peers_before = peers_.cpu_seconds();
+  peers_ = watch.shares_peers ? &lasting_peers_ : &fresh_peers_;
+  const double peers_before = peers_->cpu_seconds();
   if (++forks_ % kForksPerCollapse == kForksBeforeCollapse) make_forks_cheap();
   Process child([&](int pipe) { run_child(pipe, work); });
 
@@ -203,9 +203,9 @@ Ending Lane::run(const Watch& watch, const std::function<void()>& work) {
     ending.kind = wait_for(child, watch, peer_status);
     if (ending.kind != Ending::Kind::finished || peer_status) child.kill();
     end = child.wait();
-    peers_.dismiss(watch.shares_peers && pulse_->finished);
+    peers_->dismiss(watch.shares_peers && pulse_->finished);
   }
-  ending.peer_seconds = peers_.cpu_seconds() - peers_before;
+  ending.peer_seconds = peers_->cpu_seconds() - peers_before;
   ending.cpu_seconds = end.cpu_seconds + ending.peer_seconds;
   ending.peak_bytes = end.peak_bytes;
   const int status = peer_status.value_or(end.status);

@@ -47,7 +47,7 @@ struct Watch {
   double call_seconds;  // of CPU time between two beats
   Clock::time_point stop_at = kNever;
   Clock::time_point kill_at = kNever;
-  bool shares_peers = false;  // with the lane's last child and its next, if they say so too
+  bool shares_peers = false;  // with the lane's other children that say so
 };
 
 struct Ending {
@@ -82,13 +82,14 @@ class Lane {
       : options_(options),
         scratch_(std::move(scratch)),
         lock_(lock),
-        peers_([this] { settle_in(); }) {}
+        lasting_peers_([this] { settle_in(); }),
+        fresh_peers_([this] { settle_in(); }) {}
 
   // Forks, runs `work` in the child, and waits for it.
   Ending run(const Watch& watch, const std::function<void()>& work);
   // Lets the other lanes run for a moment.
   void pause();
-  void dismiss_peers() { peers_.dismiss(false); }
+  void dismiss_peers() { lasting_peers_.dismiss(false); }
 
   std::string_view message() const {
     return {pulse_->message.data(), std::min(pulse_->message_size, pulse_->message.size())};
@@ -130,7 +131,9 @@ class Lane {
   std::mutex& lock_;
   Shared<Pulse> pulse_;
   Shared<Tally> tally_;
-  Peers peers_;
+  Peers lasting_peers_;  // they sleep while a child that shares none runs
+  Peers fresh_peers_;
+  Peers* peers_ = &fresh_peers_;  // the present child's
   uint64_t forks_ = 0;
 };
 

@@ -20,6 +20,8 @@ constexpr double kExaminationShare = 0.2;
 // more.
 constexpr double kShrinkingShare = 0.05;
 constexpr double kLeastShrinkingSeconds = 3;
+// A case may take so long, or as long as all of the strand's earlier ones if that is more.
+constexpr double kLeastCaseSeconds = 0.4;
 
 Clock::time_point end_of_shrinking(Clock::time_point end_of_run) {
   if (end_of_run == kNever) return kNever;
@@ -253,6 +255,10 @@ bool Strand::run_worker(Lane& lane, Session& session, SliceEnd until, Progress& 
   progress.allowance = *allowance_;
   progress.time = {};
   progress.large_debt = session.shares_time ? std::optional(large_debt_) : std::nullopt;
+  // A third party's every case may be slow, and so is the start of a device or of a compiler.
+  if (session.shares_time && !op_->traits.third_party && !has_own_memory(device()) &&
+      op_->guises().empty())
+    progress.case_seconds = std::max(kLeastCaseSeconds, cpu_seconds_);
   until.case_number = std::min(until.case_number, quota_);
   const double patience = patience_for(lane.limits(), device());
   // What one worker does to a peer could change the next one's findings.

@@ -60,7 +60,10 @@ Worker::Worker(const Operator& op, const Precedents& precedents, PropertySet pro
   // Memory that is given back after one large case has to be faulted in again for the next.
   mallopt(M_MMAP_THRESHOLD, kBytesKept);
   mallopt(M_TRIM_THRESHOLD, 4 * kBytesKept);
-  workspace_.before_call = [&lane](const Call& call) { lane.announce(call); };
+  workspace_.before_call = [this](const Call& call) {
+    if (overdue_at_ != kNever && Clock::now() > overdue_at_) throw Overdue();
+    lane_.announce(call);
+  };
   progress.allowance.resume(applying(op, properties), op.traits.third_party);
 }
 
@@ -71,7 +74,12 @@ uint64_t Worker::begin_case() {
 }
 
 void Worker::judge(Trial& trial, uint64_t case_number) {
+  if (progress_.case_seconds) {
+    trial.plain();
+    overdue_at_ = clock_.last_lap() + seconds(*progress_.case_seconds);
+  }
   const PropertyVerdicts verdicts = check_all(trial, properties_, &progress_.allowance);
+  overdue_at_ = kNever;
   progress_.is_checking = false;
   lane_.tally().count(trial, verdicts, properties_);
   if (const auto suspect = precedents_.unexplained(

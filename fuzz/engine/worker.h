@@ -33,6 +33,7 @@ struct Progress {
   TimeSpent time;
   // What large cases have taken beyond their share, in seconds; nothing if they have no limit.
   std::optional<double> large_debt;
+  std::optional<double> case_seconds;  // after which a case gets no further call
   Backlog backlog;
   std::array<uint8_t, kMaxChoices> choices;
   size_t packed_size;  // 0 where the choices give the case
@@ -96,6 +97,7 @@ class Worker {
   CaseClock clock_;
   std::optional<Batch> batch_;  // on a device with memory of its own
   std::optional<Clock::time_point> starting_since_;
+  Clock::time_point overdue_at_ = kNever;
   Case input_;
   std::string message_;
   std::optional<uint64_t> hints_due_at_;

@@ -11,11 +11,27 @@
 namespace opfuzz {
 namespace {
 
+Verdict unless_overdue(Verdict (*check)(Trial&), Trial& trial) {
+  try {
+    return check(trial);
+  } catch (const Overdue&) {
+    return skipped(kOverdue);
+  }
+}
+
+std::string_view excuse_for(Trial& trial) {
+  try {
+    return why_meaningless(trial);
+  } catch (const Overdue&) {
+    return "";  // the failure is looked into with no such limit
+  }
+}
+
 Verdict check_one(Trial& trial, size_t index, Allowance* allowance) {
   const Property& property = kProperties[index];
   const auto run = [&](Verdict (*check)(Trial&)) {
-    if (allowance == nullptr || property.share == 0) return check(trial);
-    return allowance->grant(index, [&] { return check(trial); });
+    if (allowance == nullptr || property.share == 0) return unless_overdue(check, trial);
+    return allowance->grant(index, [&] { return unless_overdue(check, trial); });
   };
   if (!trial.plain().returned()) {
     if (property.check_rejected == nullptr || !property.waiver_for(trial.op()).empty())
@@ -100,7 +116,7 @@ PropertyVerdicts check_all(Trial& trial, PropertySet chosen, Allowance* allowanc
   std::optional<std::string_view> excuse;
   for (Verdict& verdict : verdicts) {
     if (!verdict.is_failed() || !is_about_meaning(verdict.failure->symptom)) continue;
-    if (!excuse) excuse = why_meaningless(trial);
+    if (!excuse) excuse = excuse_for(trial);
     if (!excuse->empty()) verdict = trial.plain().returned() ? skipped(*excuse) : rejected();
   }
   return verdicts;

@@ -100,6 +100,8 @@ PropertySet without_guises();
 // Launches the calls that `chosen` are certain to ask for. They may judge after Operator::collect.
 void launch_ahead(Trial& trial, PropertySet chosen);
 
+inline constexpr std::string_view kOverdue = "the case had taken too long";
+
 class Allowance;
 
 // Only the entries of `chosen` mean anything. With no allowance, all of them are checked.

@@ -9,6 +9,9 @@
 
 namespace opfuzz {
 
+// `before_call` may throw it, to stop the property that is checking.
+struct Overdue {};
+
 // Memory that one trial after another reuses.
 class Workspace {
  public:
