@@ -54,6 +54,18 @@ bool is_out_of_reach(const Finding& known, PropertySet chosen) {
          known.key.kind != info(Symptom::values).kind && !is_minor(known.symptom);
 }
 
+void expect_all(KnownCases& known_cases, const std::vector<Strand>& strands, Session& session) {
+  std::map<std::string, const Strand*> by_family;
+  for (const Strand& strand : strands) by_family.emplace(strand.op().family, &strand);
+  for (KnownFinding& known : session.book.known()) {
+    const auto entry = by_family.find(known.finding.key.family);
+    if (entry != by_family.end() &&
+        known_cases.concerns(known, entry->first, entry->second->device()) &&
+        !is_out_of_reach(known.finding, session.properties))
+      known_cases.expect(known);
+  }
+}
+
 // Each known finding's case runs before its family's first slice. With only some properties chosen,
 // one is listed only if they come across it.
 void teach(KnownCases& known_cases, Strand& strand, Lane& lane, Session& session) {
@@ -70,12 +82,13 @@ void teach(KnownCases& known_cases, Strand& strand, Lane& lane, Session& session
 
 // Gives each free lane the strand that the scheduler names, until none is left or time is up.
 void run_strands(std::vector<Strand>& strands, Session& session, const LaneOptions& lanes,
-                 KnownCases known, const std::function<SliceEnd(const Strand&)>& slice_end,
+                 KnownCases& known, const std::function<SliceEnd(const Strand&)>& slice_end,
                  const std::function<void(uint64_t)>& tick) {
   for (const Strand& strand : strands)
     Tally().add_to(session.report.operators[strand.op().name], strand.op(), session.properties);
   Scheduler scheduler(strands.size());
   const auto work = [&](Lane& lane) {
+    known.check_expected(lane);
     while (!scheduler.empty() && !is_over(session)) {
       const size_t index = scheduler.take();
       Strand& strand = strands[index];
@@ -126,19 +139,32 @@ void run_campaign(const Campaign& campaign, Session& session, const LaneOptions&
   for (const auto& backend : campaign.catalog.backends()) {
     if (are_many) backend->warm_up();
   }
-  const double slice_seconds =
-      slice_of(budget.seconds.value_or(0) * lanes.count / static_cast<double>(strands.size()),
-               campaign.catalog.has_python() ? kSlicingInPython : kSlicing);
+  const Slicing& slicing = campaign.catalog.has_python() ? kSlicingInPython : kSlicing;
+  const double usual_seconds =
+      slice_of(budget.seconds.value_or(0) * lanes.count / static_cast<double>(strands.size()), slicing);
+  KnownCases known_cases(campaign.catalog, session);
+  // A shorter run does not get to every family.
+  if (are_many && session.shares_time && usual_seconds > slicing.shortest)
+    expect_all(known_cases, strands, session);
+  size_t not_begun = strands.size();
   const auto slice_end = [&](const Strand& strand) -> SliceEnd {
     if (!budget.seconds) return {};
     // With a number of cases too, slices must not depend on the clock, so they grow by case number.
     if (budget.cases)
       return {.case_number = std::max(kFirstSliceCases, 2 * std::bit_floor(strand.cases_done()))};
+    double slice_seconds = usual_seconds;
+    // Where findings have put the first round behind, the rest of it hurries, so that none is left
+    // out.
+    if (are_many && strand.cases_done() == 0 && not_begun > 0) {
+      const double share = -seconds_since(session.deadline.soft) * lanes.count /
+                           static_cast<double>(not_begun--);
+      slice_seconds = std::clamp(kFirstRound * share, slicing.shortest, usual_seconds);
+    }
     const double if_closed = are_many && strand.is_closed() ? kClosedShare : 1;
     return {.time = Clock::now() + seconds(slice_seconds),
             .time_if_closed = Clock::now() + seconds(if_closed * slice_seconds)};
   };
-  run_strands(strands, session, lanes, {campaign.catalog, session}, slice_end, [&](uint64_t cases) {
+  run_strands(strands, session, lanes, known_cases, slice_end, [&](uint64_t cases) {
     const double of_time = budget.seconds ? seconds_since(budget.start) / *budget.seconds : 0;
     progress(cases, std::max(static_cast<double>(cases) / total_cases, of_time));
   });

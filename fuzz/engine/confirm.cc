@@ -44,21 +44,48 @@ struct Expectation {
   std::function<bool(Sighting)> matches;
 };
 
+Expectation expectation_of(const Operator& op, const Finding& known) {
+  return {known.symptom, [&](Sighting other) {
+            return other.symptom == known.symptom && known.key.covers(op, known.input, other);
+          }};
+}
+
+// An Account, as a child sends it.
+std::string write_account(const Operator& op, const Finding& finding, const Failure& failure,
+                          const Limits& limits, bool with_picture) {
+  const std::string title =
+      finding.key.is_missing_check() ? finding.title : title_of(op, failure, finding.key.features);
+  const Repro repro = op.repro(failure, title, limits);
+  const Number& right = failure.reference_is_wrong ? failure.got : failure.expected;
+  return pack({title, detail_of(failure, repro.result_name), repro.file_name, repro.source,
+               repro.snippet, failure.symptom == Symptom::values ? to_text(right) : "",
+               with_picture ? encode(picture_of(failure, repro.result_name)) : "",
+               repro.needs_python ? "python" : ""});
+}
+
+std::optional<Account> read_account(std::string_view message) {
+  const std::vector<std::string> fields = unpack(message);
+  if (fields.size() != 8) return std::nullopt;
+  return Account{fields[0],
+                 fields[1],
+                 {fields[2], fields[3], fields[4], "", !fields[7].empty()},
+                 fields[5],
+                 fields[6]};
+}
+
+const Failure* find_failure(const PropertyVerdicts& verdicts, PropertySet chosen,
+                            const Expectation& expected) {
+  const Sightings sightings = Sightings::of(verdicts, chosen);
+  const Sighting* found = std::ranges::find_if(sightings, expected.matches);
+  return found != sightings.end() ? &*verdicts[found->property].failure : nullptr;
+}
+
 std::optional<Account> observe(Examination& examination, const Expectation& expected,
                                const Finding& finding, bool on_another_heap, double call_seconds) {
   Lane& lane = examination.lane;
   const Operator& op = examination.op;
   const auto tell = [&](const Failure& failure) {
-    const std::string title = finding.key.is_missing_check()
-                                  ? finding.title
-                                  : title_of(op, failure, finding.key.features);
-    const Repro repro = op.repro(failure, title, lane.limits());
-    const Number& right = failure.reference_is_wrong ? failure.got : failure.expected;
-    lane.set_message(
-        pack({title, detail_of(failure, repro.result_name), repro.file_name, repro.source,
-              repro.snippet, failure.symptom == Symptom::values ? to_text(right) : "",
-              on_another_heap ? "" : encode(picture_of(failure, repro.result_name)),
-              repro.needs_python ? "python" : ""}));
+    lane.set_message(write_account(op, finding, failure, lane.limits(), !on_another_heap));
   };
   const Ending ending = examination.run(call_seconds, [&] {
     const std::vector<std::string> ballast =
@@ -78,21 +105,16 @@ std::optional<Account> observe(Examination& examination, const Expectation& expe
     // A worker makes this call even where every chosen property skips without it.
     if (is_fatal(expected.symptom)) trial.plain();
     lane.set_message("");
-    const Sightings sightings = Sightings::of(verdicts, examination.properties);
-    const Sighting* found = std::ranges::find_if(sightings, expected.matches);
-    if (found != sightings.end()) tell(*verdicts[found->property].failure);
+    if (const Failure* failure = find_failure(verdicts, examination.properties, expected))
+      tell(*failure);
   });
-  const std::vector<std::string> fields = unpack(lane.message());
+  std::optional<Account> account = read_account(lane.message());
   const bool died_so = ending.symptom() == expected.symptom &&
                        lane.last_variant() < op.variants.size() &&
                        expected.matches({expected.symptom, kCrashProperty, lane.last_variant()});
-  if (fields.size() != 8 || (ending.kind != Ending::Kind::finished && !died_so))
-    return std::nullopt;
-  return Account{fields[0],
-                 died_so ? death_words(ending, {call_seconds, lane.limits().bytes}) : fields[1],
-                 {fields[2], fields[3], fields[4], "", !fields[7].empty()},
-                 fields[5],
-                 fields[6]};
+  if (!account || (ending.kind != Ending::Kind::finished && !died_so)) return std::nullopt;
+  if (died_so) account->detail = death_words(ending, {call_seconds, lane.limits().bytes});
+  return account;
 }
 
 void take_words(Account account, Finding& finding) {
@@ -123,13 +145,36 @@ bool confirm(Examination& examination, Sighting sighting, Finding& finding) {
 }
 
 bool confirm_known(Examination& examination, Finding& finding, double call_seconds) {
-  const auto matches = [&](Sighting other) {
-    return other.symptom == finding.symptom &&
-           finding.key.covers(examination.op, finding.input, other);
-  };
-  std::optional<Account> account = observe(examination, {finding.symptom, matches}, finding, false, call_seconds);
+  std::optional<Account> account =
+      observe(examination, expectation_of(examination.op, finding), finding, false, call_seconds);
   if (account) take_words(std::move(*account), finding);
   return account.has_value();
+}
+
+double confirm_together(std::span<Claim> claims, Lane& lane, Deadline deadline) {
+  const Watch watch{patience_for(lane.limits(), "cpu"), deadline.soft, deadline.hard};
+  const Ending ending = lane.run(watch, [&] {
+    std::vector<std::string> accounts;
+    for (const Claim& claim : claims) {
+      const Operator& op = *claim.op;
+      Workspace workspace(lane.limits());
+      workspace.before_call = [&](const Call& call) { lane.announce(call); };
+      Trial trial(op, claim.finding.input, workspace);
+      const PropertyVerdicts verdicts = check_all(trial, claim.properties);
+      const Failure* failure =
+          find_failure(verdicts, claim.properties, expectation_of(op, claim.finding));
+      accounts.push_back(
+          failure != nullptr ? write_account(op, claim.finding, *failure, lane.limits(), true) : "");
+      lane.set_message(pack(accounts));
+    }
+  });
+  const std::vector<std::string> accounts = unpack(lane.message());
+  for (size_t i = 0; i < std::min(accounts.size(), claims.size()); ++i) {
+    std::optional<Account> account = read_account(accounts[i]);
+    claims[i].is_confirmed = account.has_value();
+    if (account) take_words(std::move(*account), claims[i].finding);
+  }
+  return ending.cpu_seconds;
 }
 
 }  // namespace opfuzz

@@ -13,4 +13,16 @@ bool confirm(Examination& examination, Sighting sighting, Finding& finding);
 // that outlasts `call_seconds` is a hang.
 bool confirm_known(Examination& examination, Finding& finding, double call_seconds);
 
+// That a known finding's case still fails as it is written down.
+struct Claim {
+  const Operator* op = nullptr;
+  PropertySet properties;
+  Finding finding;
+  bool is_confirmed = false;
+};
+
+// Runs all of them in one process, so none may be fatal. One that it leaves unconfirmed may still
+// fail alone. Gives the CPU seconds.
+double confirm_together(std::span<Claim> claims, Lane& lane, Deadline deadline);
+
 }  // namespace opfuzz

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzz/engine/campaign.h"
+#include "fuzz/engine/confirm.h"
 
 namespace opfuzz {
 
@@ -18,6 +19,10 @@ class KnownCases {
   // What its case shows, if it still fails; else it is noted in the report. Only the first call
   // runs it, and other lanes wait for that one.
   const Finding* check(KnownFinding& known, Lane& lane);
+  // A process costs more than most cases do. So those that `check` will be asked about can be run
+  // ahead, many to a process, if they harm no memory. Each lane takes its part of them.
+  void expect(KnownFinding& known);
+  void check_expected(Lane& lane);
   // Puts one that still fails in the book.
   void list(const KnownFinding& known);
 
@@ -28,11 +33,14 @@ class KnownCases {
     std::optional<Finding> finding;
   };
 
+  std::optional<Claim> claim_of(const KnownFinding& known, const Case& input) const;
+  void charge(const Operator& op, double seconds);
   std::optional<Finding> run(const KnownFinding& known, Lane& lane);
 
   const Catalog& catalog_;
   Session& session_;
   std::map<const KnownFinding*, Result> results_;
+  std::vector<KnownFinding*> expected_;
 };
 
 }  // namespace opfuzz
