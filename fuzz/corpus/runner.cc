@@ -83,6 +83,7 @@ void Runner::check(const Errand& errand, const Decoded& decoded, Workspace& work
 void Runner::work(const Errand& errand, Stretch stretch) const {
   Sheet& sheet = **sheet_;
   if (errand.trace != nullptr) errand.trace->resume();
+  keep_freed_memory();
   std::optional<Workspace> workspace;
   double clock = 0;
   for (size_t i = stretch.begin; i < stretch.end && !lane_.should_stop(); ++i, ++sheet.done) {

@@ -70,6 +70,11 @@ std::vector<StrandFactory::StrandPlan> StrandFactory::plan_strands(const Campaig
   }
   // A run too short for every operator should not always reach the same ones.
   std::ranges::sort(plans, {}, &StrandPlan::seed);
+  // With a number of cases, a strand runs to its end. Dear ones go first, so that no lane is left
+  // with one while the others are idle.
+  if (!campaign.budget.seconds)
+    std::ranges::stable_sort(plans, std::greater(),
+                             [](const StrandPlan& plan) { return plan.op->variants.size(); });
   return plans;
 }
 

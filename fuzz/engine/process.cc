@@ -7,6 +7,7 @@
 #include <ctime>
 #include <fcntl.h>
 #include <fstream>
+#include <malloc.h>
 #include <string>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -49,6 +50,12 @@ void make_forks_cheap() {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     if (start < end) madvise(reinterpret_cast<void*>(start), end - start, kCollapse);
   }
+}
+
+void keep_freed_memory() {
+  constexpr int kBytesKept = 32 << 20;
+  mallopt(M_MMAP_THRESHOLD, kBytesKept);
+  mallopt(M_TRIM_THRESHOLD, 4 * kBytesKept);
 }
 
 double cpu_seconds_in(const rusage& usage) {

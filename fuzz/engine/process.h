@@ -15,6 +15,10 @@ int64_t own_bytes_of(pid_t process);
 // its page table.
 void make_forks_cheap();
 
+// For a child that runs many cases: memory that is given back after one large case would have to be
+// faulted in again for the next.
+void keep_freed_memory();
+
 class Process {
  public:
   struct End {

@@ -1,7 +1,6 @@
 #include "fuzz/engine/worker.h"
 
 #include <algorithm>
-#include <malloc.h>
 #include <unistd.h>
 #include <utility>
 
@@ -21,7 +20,6 @@ constexpr int kStartsPerSlice = 5;
 constexpr int64_t kLargeCase = 1000;
 constexpr double kLargeShare = 0.25;
 constexpr std::string_view kLargeShareSpent = "large cases had spent their share of the time";
-constexpr int kBytesKept = 32 << 20;
 
 Origin origin_of(const Supply& supply) {
   switch (supply.plan().way) {
@@ -57,9 +55,7 @@ Worker::Worker(const Operator& op, const Precedents& precedents, PropertySet pro
       until_(until),
       workspace_(lane.limits()),
       clock_(progress.time) {
-  // Memory that is given back after one large case has to be faulted in again for the next.
-  mallopt(M_MMAP_THRESHOLD, kBytesKept);
-  mallopt(M_TRIM_THRESHOLD, 4 * kBytesKept);
+  keep_freed_memory();
   workspace_.before_call = [this](const Call& call) {
     if (overdue_at_ != kNever && Clock::now() > overdue_at_) throw Overdue();
     lane_.announce(call);

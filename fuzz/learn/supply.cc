@@ -24,6 +24,8 @@ constexpr int kProducerTries = 16;
 constexpr uint64_t kPatientCases = 2000;
 // A case with a tensor of ten times as many is gone on from a tenth as often.
 constexpr double kUsualElements = 128;
+constexpr uint64_t kLongStrand = 5000;  // in cases
+constexpr uint64_t kDressesInARow = 16;
 
 size_t chain_count(const Operator& op) {
   return std::min(op.inputs.chains.size(), Ledger::kMostAlternatives);
@@ -47,6 +49,8 @@ struct Supply::State {
   uint64_t opened_at;  // 0 for not yet
   uint64_t last_yield;
   uint64_t seeds_used;
+  uint64_t dresses;
+  size_t dressed;  // the place among the accepted cases
   size_t produced_size;
 };
 
@@ -190,6 +194,15 @@ bool Supply::follow_chain(size_t index, Random& random, Workspace& workspace, Ca
   return followed;
 }
 
+// One structure takes one path through the library, which is faster while the processor still has
+// it cached. So in a long strand, each gets several dresses in a row.
+size_t Supply::some_accepted(Way way, Random& random) {
+  if (way != Way::redressed || state_->steps < kLongStrand)
+    return random.below(pool_.accepted_count());
+  if (state_->dresses++ % kDressesInARow == 0) state_->dressed = random.below(pool_.accepted_count());
+  return state_->dressed;
+}
+
 // Takes a case from the pool, and alters it as the way says.
 bool Supply::recall(Plan plan, Random& random, Case& input) {
   static const Hints no_hints;
@@ -214,7 +227,7 @@ bool Supply::recall(Plan plan, Random& random, Case& input) {
         random.unit() * static_cast<double>(input.largest_tensor()) > kUsualElements)
       return false;
     hints = random.one_in(4) ? &no_hints : &code_hints_;
-  } else if (!pool_.accepted(random.below(pool_.accepted_count()), input)) {
+  } else if (!pool_.accepted(some_accepted(plan.way, random), input)) {
     return false;
   }
   for (Tensor& tensor : input.tensors) tensor.same_as = -1;

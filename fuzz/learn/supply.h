@@ -79,6 +79,7 @@ class Supply {
   bool make(Plan plan, std::span<const uint8_t> choices, Random& random, Workspace& workspace,
             Case& input);
   bool recall(Plan plan, Random& random, Case& input);
+  size_t some_accepted(Way way, Random& random);
   bool follow_chain(size_t index, Random& random, Workspace& workspace, Case& input);
   void add_rule(std::shared_ptr<const Rule> rule);
 

@@ -35,8 +35,8 @@ bool is_plain_for(const Operator& op, const View& view) {
 Workspace::Workspace(Limits call_limits)
     : limits(call_limits),
       memory_(new std::byte[2 * kArenaBytes + 2 * kSlackBytes]),
-      records_(memory_.get(), kArenaBytes),
-      operands_(memory_.get() + kArenaBytes + kSlackBytes, kArenaBytes) {}
+      records_(memory_.get(), kArenaBytes, &more_records_),
+      operands_(memory_.get() + kArenaBytes + kSlackBytes, kArenaBytes, &more_operands_) {}
 
 void Workspace::reset() {
   calls.clear();
@@ -55,6 +55,7 @@ Trial::Trial(const Operator& op, const Case& input, Workspace& workspace)
     : op_(op),
       input_(input),
       workspace_(workspace),
+      largest_tensor_(input.largest_tensor()),
       odd_inputs_(op.traits.layout_is_meaning.empty() &&
                   std::ranges::any_of(
                       input.tensors,
@@ -234,7 +235,7 @@ const Call& Trial::perform(const Variant& variant, Arrangement arrangement) {
   call.differentiation = arrangement.differentiation;
   call.allocation_limit =
       std::min(workspace_.limits.bytes,
-               kLeastAllocationLimit + kBytesPerInputElement * input_.largest_tensor());
+               kLeastAllocationLimit + kBytesPerInputElement * largest_tensor_);
   add_inputs(call, arrangement);
   if (variant.form == Form::out) add_destinations(call, arrangement);
   if (variant.form == Form::overload) add_scalars(call);
@@ -247,7 +248,7 @@ const Call& Trial::perform(const Variant& variant, Arrangement arrangement) {
   int64_t elements = 0;
   for (const Result& result : call.results) elements = std::max(elements, result.values.count());
   if (call.returned() && elements > kLeastResultLimit &&
-      elements > kLeastResultLimit + 4 * input_.largest_tensor())
+      elements > kLeastResultLimit + 4 * largest_tensor_)
     call.status = Status::too_large;
   workspace_.calls.push_back(&call);
   return call;

@@ -4,6 +4,7 @@
 #include <forward_list>
 #include <functional>
 
+#include "fuzz/properties/kept_blocks.h"
 #include "fuzz/properties/verdict.h"
 #include "ops/operator.h"
 
@@ -38,6 +39,8 @@ class Workspace {
   friend class Trial;
   std::forward_list<std::any> notes_;
   std::unique_ptr<std::byte[]> memory_;
+  KeptBlocks more_records_;
+  KeptBlocks more_operands_;
   std::pmr::monotonic_buffer_resource records_;
   // Apart from the records, so that a write past a guard spoils only other operands.
   std::pmr::monotonic_buffer_resource operands_;
@@ -121,6 +124,7 @@ class Trial {
   const Operator& op_;
   const Case& input_;
   Workspace& workspace_;
+  int64_t largest_tensor_;
   bool odd_inputs_;
   bool is_launching_ = false;
   const Call* plain_ = nullptr;

@@ -33,6 +33,41 @@ at::Tensor host_tensor(void* data, size_t bytes, const View& view) {
   return tensor;
 }
 
+// These two are inline, where at::Tensor's own go through hooks into other libraries.
+const void* data_of(const at::Tensor& tensor) {
+  return tensor.unsafeGetTensorImpl()->unsafe_storage().data();
+}
+int64_t version_of(const at::Tensor& tensor) {
+  return tensor.unsafeGetTensorImpl()->version_counter().current_version();
+}
+
+// Most results are plain, and need no View. Gives false for any other.
+bool read_plain(const at::Tensor& tensor, DType dtype, int64_t limit, Result& result) {
+  const c10::TensorImpl& impl = *tensor.unsafeGetTensorImpl();
+  if (!impl.is_cpu() || impl.is_conj() || impl.is_neg() || impl.is_python_dispatch() ||
+      impl.storage_offset() != 0)
+    return false;
+  const c10::IntArrayRef sizes = impl.sizes();
+  const c10::IntArrayRef strides = impl.strides();
+  int64_t count = 1;
+  for (size_t d = sizes.size(); d-- > 0;) {
+    if (sizes[d] <= 0 || strides[d] != count || __builtin_mul_overflow(count, sizes[d], &count))
+      return false;
+  }
+  const c10::Storage& storage = impl.unsafe_storage();
+  int64_t bytes = 0;
+  if (__builtin_mul_overflow(count, info(dtype).size, &bytes) ||
+      bytes > std::min(limit, static_cast<int64_t>(storage.nbytes())) || storage.data() == nullptr)
+    return false;
+  const auto* data = static_cast<const std::byte*>(storage.data());
+  result.kind = Result::Kind::tensor;
+  result.values.dtype = dtype;
+  result.values.shape.assign(sizes.begin(), sizes.end());
+  result.values.bytes.assign(data, data + bytes);
+  result.strides.assign(strides.begin(), strides.end());
+  return true;
+}
+
 void point_at(const at::Tensor& tensor, const Operand& operand) {
   const View& view = operand.image->view();
   c10::TensorImpl& impl = *tensor.unsafeGetTensorImpl();
@@ -92,8 +127,8 @@ LentTensors::LentTensors(Call& call, SpareTensors& spares, const Transfer* trans
     lent.keys = lent.tensor.key_set();
     if (view.conj) lent.tensor._set_conj(true);
     if (view.neg) lent.tensor._set_neg(true);
-    lent.data = lent.tensor.storage().data();
-    lent.version = lent.tensor._version();
+    lent.data = data_of(lent.tensor);
+    lent.version = version_of(lent.tensor);
   }
 }
 
@@ -108,10 +143,10 @@ LentTensors::~LentTensors() {
     // Only one that nothing else holds, and on which the call has left no mark, is as good as new.
     const c10::TensorImpl& impl = *tensor.unsafeGetTensorImpl();
     const DType dtype = operand.image->view().dtype;
-    if (impl.key_set() == lent_[i].keys && impl.storage().unique() && impl.storage().resizable() &&
+    if (impl.key_set() == lent_[i].keys && impl.unsafe_storage().unique() && impl.unsafe_storage().resizable() &&
         impl.autograd_meta() == nullptr && !impl.is_wrapped_number() &&
         tensor.scalar_type() == to_torch(dtype) &&
-        impl.storage().data_ptr().get_context() == nullptr) {
+        impl.unsafe_storage().data_ptr().get_context() == nullptr) {
       spares_[static_cast<size_t>(dtype)].push_back(std::move(tensor));
     }
   }
@@ -119,8 +154,10 @@ LentTensors::~LentTensors() {
 
 int LentTensors::sharing_storage_with(const at::Tensor& tensor) const {
   if (!tensor.has_storage()) return -1;
+  const c10::Storage& storage = tensor.storage();
   for (size_t i = 0; i < lent_.size(); ++i) {
-    if (lent_[i].tensor.has_storage() && tensor.storage().is_alias_of(lent_[i].tensor.storage()))
+    if (lent_[i].tensor.has_storage() &&
+        storage.is_alias_of(lent_[i].tensor.unsafeGetTensorImpl()->unsafe_storage()))
       return static_cast<int>(i);
   }
   return -1;
@@ -131,9 +168,9 @@ void LentTensors::take_back() {
     Operand& operand = call_.operands[i];
     const auto& [tensor, data, version, keys] = lent_[i];
     const View& view = operand.image->view();
-    operand.version_moved = tensor._version() != version;
+    operand.version_moved = version_of(tensor) != version;
     operand.reshaped = tensor.sizes() != as_list(view.shape);
-    operand.moved = operand.reshaped || !tensor.has_storage() || tensor.storage().data() != data ||
+    operand.moved = operand.reshaped || !tensor.has_storage() || data_of(tensor) != data ||
                     tensor.storage_offset() != view.offset;
     // The stride of a dimension of size 1 means nothing, and none does in an empty tensor.
     for (size_t d = 0; d < view.shape.size() && !operand.moved; ++d) {
@@ -154,6 +191,7 @@ bool read_tensor(const at::Tensor& tensor, int64_t limit, Result& result, Transf
       tensor._is_zerotensor()) {
     return true;
   }
+  if (transfer == nullptr && read_plain(tensor, *dtype, limit, result)) return true;
   if (tensor.is_meta()) {
     result.kind = Result::Kind::outline;
     result.values.dtype = *dtype;
