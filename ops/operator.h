@@ -39,6 +39,7 @@ struct Traits {
   std::string_view duplicate_indices;
   std::string_view not_unique;
   std::string_view auxiliary_results;  // all but the first
+  std::string_view finite_only;
   std::string_view may_alias;
   std::string_view may_mutate;
   std::map<std::string, std::string_view, std::less<>> waivers;  // reasons, by property

@@ -140,8 +140,8 @@ void run_campaign(const Campaign& campaign, Session& session, const LaneOptions&
     if (are_many) backend->warm_up();
   }
   const Slicing& slicing = campaign.catalog.has_python() ? kSlicingInPython : kSlicing;
-  const double usual_seconds =
-      slice_of(budget.seconds.value_or(0) * lanes.count / static_cast<double>(strands.size()), slicing);
+  const double usual_seconds = slice_of(
+      budget.seconds.value_or(0) * lanes.count / static_cast<double>(strands.size()), slicing);
   KnownCases known_cases(campaign.catalog, session);
   // A shorter run does not get to every family.
   if (are_many && session.shares_time && usual_seconds > slicing.shortest)
@@ -156,8 +156,8 @@ void run_campaign(const Campaign& campaign, Session& session, const LaneOptions&
     // Where findings have put the first round behind, the rest of it hurries, so that none is left
     // out.
     if (are_many && strand.cases_done() == 0 && not_begun > 0) {
-      const double share = -seconds_since(session.deadline.soft) * lanes.count /
-                           static_cast<double>(not_begun--);
+      const double share =
+          -seconds_since(session.deadline.soft) * lanes.count / static_cast<double>(not_begun--);
       slice_seconds = std::clamp(kFirstRound * share, slicing.shortest, usual_seconds);
     }
     const double if_closed = are_many && strand.is_closed() ? kClosedShare : 1;

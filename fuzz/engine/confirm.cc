@@ -137,7 +137,8 @@ bool confirm(Examination& examination, Sighting sighting, Finding& finding) {
   if (!account) return false;
   // What hangs on the heap's contents would not show in the repro, which has another heap again.
   if (sighting.symptom != Symptom::hang && sighting.symptom != Symptom::runaway) {
-    const std::optional<Account> second = observe(examination, expected, finding, true, call_seconds);
+    const std::optional<Account> second =
+        observe(examination, expected, finding, true, call_seconds);
     if (!second || second->right_answer != account->right_answer) return false;
   }
   take_words(std::move(*account), finding);
@@ -163,8 +164,9 @@ double confirm_together(std::span<Claim> claims, Lane& lane, Deadline deadline) 
       const PropertyVerdicts verdicts = check_all(trial, claim.properties);
       const Failure* failure =
           find_failure(verdicts, claim.properties, expectation_of(op, claim.finding));
-      accounts.push_back(
-          failure != nullptr ? write_account(op, claim.finding, *failure, lane.limits(), true) : "");
+      accounts.push_back(failure != nullptr
+                             ? write_account(op, claim.finding, *failure, lane.limits(), true)
+                             : "");
       lane.set_message(pack(accounts));
     }
   });

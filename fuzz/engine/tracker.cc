@@ -87,6 +87,11 @@ std::string Tracker::dtype_flags(const Case& input, bool tries_others) {
 }
 
 bool is_advice(const Operator& op, const Finding& finding, Sighting sighting) {
+  const auto is_non_finite = [](const Feature& feature) {
+    return feature.oddity == Oddity::nan || feature.oddity == Oddity::infinite;
+  };
+  if (!op.traits.finite_only.empty() && std::ranges::any_of(finding.key.features, is_non_finite))
+    return true;
   if (op.traits.third_party)
     return sighting.symptom == Symptom::version || sighting.symptom == Symptom::meta_accepts;
   return sighting.symptom == Symptom::assertion && sighting.variant == 0 &&

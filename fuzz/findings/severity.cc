@@ -5,10 +5,12 @@
 namespace opfuzz {
 namespace {
 
-// Private and backward operators may trust their callers.
+// ATen's private and backward operators may trust their callers. Anyone else's are what its author
+// came to test.
 bool is_internal(const std::string& family) {
-  return (family.find("::_") != std::string::npos && !family.ends_with("__")) ||
-         family.find("_backward") != std::string::npos;
+  return family.starts_with("aten::") &&
+         ((family.starts_with("aten::_") && !family.ends_with("__")) ||
+          family.find("_backward") != std::string::npos);
 }
 
 }  // namespace

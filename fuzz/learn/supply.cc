@@ -199,7 +199,8 @@ bool Supply::follow_chain(size_t index, Random& random, Workspace& workspace, Ca
 size_t Supply::some_accepted(Way way, Random& random) {
   if (way != Way::redressed || state_->steps < kLongStrand)
     return random.below(pool_.accepted_count());
-  if (state_->dresses++ % kDressesInARow == 0) state_->dressed = random.below(pool_.accepted_count());
+  if (state_->dresses++ % kDressesInARow == 0)
+    state_->dressed = random.below(pool_.accepted_count());
   return state_->dressed;
 }
 

@@ -91,6 +91,7 @@ Verdict judge_cast(Trial& trial, const Call& call, Cast cast) {
     if (!second.is_failed()) return second;
   }
   const bool is_factory =
+      !trial.op().traits.third_party &&
       std::ranges::count(trial.op().signature, "pin_memory", &Parameter::name) > 0;
   return is_unsafe && is_factory ? skipped("a factory takes its dtype from out=") : verdict;
 }

@@ -102,6 +102,10 @@ std::string_view obstacle_to(const Variant& variant, const Operator& op, const C
     return reason;
   if (variant.form == op.variants[0].form) return {};
   if (variant.form == Form::overload) return overload_obstacle(variant, *plain.input);
+  if (variant.form == Form::out) {
+    const auto waiver = op.traits.waivers.find("out");
+    if (waiver != op.traits.waivers.end()) return waiver->second;
+  }
   if (std::ranges::any_of(fresh_results(plain), [](const Result& r) {
         return r.kind != Result::Kind::tensor && r.kind != Result::Kind::outline;
       })) {

@@ -9,6 +9,7 @@
 #include "fuzz/properties/noise.h"
 #include "fuzz/properties/plausibility.h"
 #include "fuzz/properties/second_opinion.h"
+#include "fuzz/properties/zero_ties.h"
 #include "generators/edit.h"
 
 namespace opfuzz {
@@ -137,14 +138,17 @@ class Comparison {
     return doubt.empty() ? held() : skipped(doubt);
   }
 
-  // The signs in a derivative's product of factors, the sign of a sum whose terms
-  // underflow, and whether a term that has overflowed leaves an infinity or NaN.
+  // The signs in a derivative's product of factors, the sign of a sum whose terms underflow, which
+  // of two equal zeros is picked, and whether a term that has overflowed leaves an infinity or NaN.
   bool follows_from_order(const Failure& special) {
     const Complex got = as_complex(special.got);
     if ((is_finite(got) || category(special.got) == Category::complex) &&
         is_aten_backward(trial_.op()))
       return true;
-    if (is_finite(got)) return hazards().operands > 1 && rounds_to_zero(special);
+    if (is_finite(got))
+      return hazards().operands > 1 &&
+             (rounds_to_zero(special) ||
+              (relation_ != Relation::same_call && picks_among_zeros(trial_)));
     return relation_ != Relation::same_call && !hazards().non_finite && hazards().operands > 1 &&
            is_nan(got) != is_nan(as_complex(special.expected)) &&
            !opinion().at(special.subject, special.element).at_edge && !has_zero(trial_.input());

@@ -306,8 +306,18 @@ std::string_view doubt_about_point(Trial& trial, const Failure& failure) {
   return caveat_on(trial.op(), Caveat::generic);
 }
 
+// Whatever its values, such a matrix has equal rows or columns.
+bool is_singular_by_layout(const Tensor& tensor) {
+  const size_t rank = tensor.shape.size();
+  return rank >= 2 && std::min(tensor.shape[rank - 2], tensor.shape[rank - 1]) > 1 &&
+         (tensor.strides[rank - 2] == 0 || tensor.strides[rank - 1] == 0);
+}
+
 bool fails_nearby(Trial& trial) {
-  Trial& near = trial.derive(neighbour_of(trial.input(), 0));
+  const bool must_leave_layout = !caveat_on(trial.op(), Caveat::generic).empty() &&
+                                 std::ranges::any_of(trial.input().tensors, is_singular_by_layout);
+  Trial& near = trial.derive(
+      neighbour_of(must_leave_layout ? with_plain_layouts(trial.input()) : trial.input(), 0));
   return near.plain().returned() && check_case(near).is_failed();
 }
 

@@ -1,6 +1,7 @@
 #include "fuzz/properties/kept_blocks.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace opfuzz {
 
@@ -20,7 +21,7 @@ void* KeptBlocks::do_allocate(size_t bytes, size_t alignment) {
       best = &block;
   }
   if (best == nullptr) {
-    // A case asks for ever larger blocks, so it will not want the idle ones.
+    // Those that served an earlier case and not this one would otherwise pile up.
     free_idle();
     void* memory = std::pmr::new_delete_resource()->allocate(bytes, alignment);
     best = &blocks_.emplace_back(Block{memory, bytes, alignment, false});
@@ -30,7 +31,10 @@ void* KeptBlocks::do_allocate(size_t bytes, size_t alignment) {
 }
 
 void KeptBlocks::do_deallocate(void* memory, size_t /*bytes*/, size_t /*alignment*/) {
-  std::ranges::find(blocks_, memory, &Block::memory)->is_lent = false;
+  const auto block = std::ranges::find(blocks_, memory, &Block::memory);
+  if (block == blocks_.end())
+    std::abort();  // an operator has written over the arena's record of it
+  block->is_lent = false;
 }
 
 void KeptBlocks::free_idle() {

@@ -16,6 +16,7 @@ class KeptBlocks final : public std::pmr::memory_resource {
   ~KeptBlocks() override;
 
   size_t bytes_held() const;
+  void free_idle();
 
  private:
   struct Block {
@@ -28,7 +29,6 @@ class KeptBlocks final : public std::pmr::memory_resource {
   void* do_allocate(size_t bytes, size_t alignment) override;
   void do_deallocate(void* memory, size_t bytes, size_t alignment) override;
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
-  void free_idle();
 
   std::vector<Block> blocks_;
 };

@@ -82,6 +82,35 @@ bool is_beside_overflow(Trial& trial, const Failure& failure, DType narrow) {
   return false;
 }
 
+// A factor of 0 hides another one, which the narrow dtype cannot hold.
+bool is_zero_times_overflow(Trial& trial, const Failure& failure, DType narrow) {
+  if (as_complex(failure.expected) != 0.0 || !trial.op().traits.elementwise ||
+      Hazards(trial.op(), trial.input()).operands < 2)
+    return false;
+  const Call& wide = *failure.reference;
+  Aside moved(trial, with_changed_elements(*wide.input, [](Component part) {
+                return part.value != 0 || part.is_imaginary ? part.value : 1;
+              }));
+  return is_comparable(moved.call(), wide, failure.subject) &&
+         std::abs(as_complex(moved.call().results[failure.subject].values.at(failure.element))) >
+             info(narrow).highest;
+}
+
+// Noise far below the narrow dtype's rounding moves the right answer as far, as it does where a
+// singular value of 0 is inverted. Moving each input by its own ulp keeps the zeros, and the rank.
+bool is_at_a_pole(Trial& trial, const Failure& failure, double epsilon) {
+  if (trial.op().traits.elementwise) return false;
+  const Call& wide = *failure.reference;
+  Random random(10);
+  return std::ranges::any_of(std::array{1.0, 1.0 / 64}, [&](double share) {
+    Case other = with_changed_elements(*wide.input, [&](Component part) {
+      return part.value + (2 * random.unit() - 1) * share * epsilon * epsilon * part.largest;
+    });
+    return !breach_of_contract(trial.op(), other) &&
+           moves_as_far(failure, Aside(trial, std::move(other)).call(), wide);
+  });
+}
+
 // The right answer jumps between 0 and the narrow dtype's least number, as a quotient of norms does
 // that a tiny epsilon keeps from 0 / 0.
 bool jumps_beside_zero(Trial& trial, const Failure& failure, DType narrow) {
@@ -228,13 +257,15 @@ bool is_decided_by_last_bit(Trial& trial, const Failure& failure, DType narrow) 
   if (steps_explain(trial, failure, narrow)) return true;
   if (!is_finite(as_complex(failure.got)))
     return is_beside_overflow(trial, failure, narrow) ||
+           is_zero_times_overflow(trial, failure, narrow) ||
            oscillates_within_an_ulp(trial, failure, epsilon) ||
            jumps_beside_zero(trial, failure, narrow);
   // The function has no value there, but it may have one at the rounded arguments.
   if (is_nan(as_complex(failure.expected))) return !Hazards(trial.op(), trial.input()).non_finite;
   return scalars_explain(trial, failure, epsilon) || constants_explain(trial, failure, epsilon) ||
          ties_explain(trial, *failure.reference, epsilon) || an_input_cancels_out(trial, failure) ||
-         low_norms_explain(trial, failure, epsilon) || is_free_sign(trial, failure, epsilon);
+         low_norms_explain(trial, failure, epsilon) || is_free_sign(trial, failure, epsilon) ||
+         is_at_a_pole(trial, failure, epsilon);
 }
 
 }  // namespace opfuzz

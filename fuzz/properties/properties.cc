@@ -19,14 +19,6 @@ Verdict unless_overdue(Verdict (*check)(Trial&), Trial& trial) {
   }
 }
 
-std::string_view excuse_for(Trial& trial) {
-  try {
-    return why_meaningless(trial);
-  } catch (const Overdue&) {
-    return "";  // the failure is looked into with no such limit
-  }
-}
-
 Verdict check_one(Trial& trial, size_t index, Allowance* allowance) {
   const Property& property = kProperties[index];
   const auto run = [&](Verdict (*check)(Trial&)) {
@@ -116,7 +108,7 @@ PropertyVerdicts check_all(Trial& trial, PropertySet chosen, Allowance* allowanc
   std::optional<std::string_view> excuse;
   for (Verdict& verdict : verdicts) {
     if (!verdict.is_failed() || !is_about_meaning(verdict.failure->symptom)) continue;
-    if (!excuse) excuse = excuse_for(trial);
+    if (!excuse) excuse = why_meaningless(trial);
     if (!excuse->empty()) verdict = trial.plain().returned() ? skipped(*excuse) : rejected();
   }
   return verdicts;

@@ -42,6 +42,12 @@ void Workspace::reset() {
   calls.clear();
   records_.release();
   operands_.release();
+  // What is kept counts towards the next case's memory.
+  if (std::cmp_greater(more_records_.bytes_held() + more_operands_.bytes_held(),
+                       limits.bytes / 3)) {
+    more_records_.free_idle();
+    more_operands_.free_idle();
+  }
 }
 
 struct Trial::Derived {
@@ -233,9 +239,8 @@ const Call& Trial::perform(const Variant& variant, Arrangement arrangement) {
   call.poison = arrangement.poison;
   call.fresh_poison = arrangement.fresh_poison;
   call.differentiation = arrangement.differentiation;
-  call.allocation_limit =
-      std::min(workspace_.limits.bytes,
-               kLeastAllocationLimit + kBytesPerInputElement * largest_tensor_);
+  call.allocation_limit = std::min(workspace_.limits.bytes,
+                                   kLeastAllocationLimit + kBytesPerInputElement * largest_tensor_);
   add_inputs(call, arrangement);
   if (variant.form == Form::out) add_destinations(call, arrangement);
   if (variant.form == Form::overload) add_scalars(call);

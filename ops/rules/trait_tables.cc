@@ -23,12 +23,14 @@ constexpr auto kExceptionKinds = std::to_array<Named<std::string_view Traits::*>
      {"duplicate_indices", &Traits::duplicate_indices},
      {"not_unique", &Traits::not_unique},
      {"auxiliary_results", &Traits::auxiliary_results},
+     {"finite_only", &Traits::finite_only},
      {"may_alias", &Traits::may_alias},
      {"may_mutate", &Traits::may_mutate}});
 
 constexpr auto kWaivable = std::to_array<std::string_view>(
     {"variants", "broadcast", "layout", "memory", "crash", "lanes", "precision", "reference",
-     "gradient", "meta", "distribution", "device", "wrapper", "compile"});
+     "gradient", "meta", "distribution", "device", "wrapper", "compile",
+     "out"});  // the last is no property: it spares the out= forms under all of them
 
 [[noreturn]] void fail_as_none_of(const std::vector<std::string>& words, const Word& word) {
   word.place.fail(

@@ -117,13 +117,16 @@ class GradientRepro {
   // Gives the variable that holds the central difference.
   std::string write_central_difference(DerivativeWriter& writer, const GradientEvidence& evidence) {
     const std::string& x = writer.inputs()[evidence.input.tensor];
-    const std::string step = script_.names.fresh("step");
     const std::string expected = script_.names.fresh("expected");
     const int exponent = std::ilogb(evidence.step);
     const std::string length = cat("2.0**", exponent, evidence.input.imaginary ? " * 1j" : "");
-    Lines lines{cat(step, " = torch.zeros_like(", x, ")"),
-                cat(step, index_of(evidence.input, evidence.input_shape), " = ", length)};
-    if (element_count(evidence.input_shape) == 1) lines = {cat(step, " = ", length)};
+    std::string step = length;
+    Lines lines;
+    if (element_count(evidence.input_shape) > 1) {
+      step = script_.names.fresh("step");
+      lines = {cat(step, " = torch.zeros_like(", x, ")"),
+               cat(step, index_of(evidence.input, evidence.input_shape), " = ", length)};
+    }
     if (evidence.mirror) {
       lines.push_back(cat(step, index_of(*evidence.mirror, evidence.input_shape), " = ",
                           evidence.input.imaginary ? "-" : "", length));

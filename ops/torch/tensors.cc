@@ -143,9 +143,9 @@ LentTensors::~LentTensors() {
     // Only one that nothing else holds, and on which the call has left no mark, is as good as new.
     const c10::TensorImpl& impl = *tensor.unsafeGetTensorImpl();
     const DType dtype = operand.image->view().dtype;
-    if (impl.key_set() == lent_[i].keys && impl.unsafe_storage().unique() && impl.unsafe_storage().resizable() &&
-        impl.autograd_meta() == nullptr && !impl.is_wrapped_number() &&
-        tensor.scalar_type() == to_torch(dtype) &&
+    if (impl.key_set() == lent_[i].keys && impl.unsafe_storage().unique() &&
+        impl.unsafe_storage().resizable() && impl.autograd_meta() == nullptr &&
+        !impl.is_wrapped_number() && tensor.scalar_type() == to_torch(dtype) &&
         impl.unsafe_storage().data_ptr().get_context() == nullptr) {
       spares_[static_cast<size_t>(dtype)].push_back(std::move(tensor));
     }

@@ -1,7 +1,7 @@
 """Known findings are listed, and do not fail a run."""
 
 import pytest
-from harness import FAULTY, TWIN, case_text, planted, seeded, vector
+from harness import FAULTY, ROOT, TWIN, case_text, planted, seeded, vector
 
 
 @pytest.fixture(scope="module")
@@ -109,3 +109,34 @@ def test_a_misspelt_kind_is_refused(opfuzz, first_run, write):
     run = opfuzz("run", "twice_wrong", "--known", path, *planted())
     assert run.status == 2
     assert "did you mean wrong?" in run.stderr
+
+
+def test_a_run_over_many_operators_tells_which_known_cases_still_fail(opfuzz, tmp_path):
+    """There they are run many to a process."""
+    first = opfuzz("run", "gelu", "tril", "--no-known", "--property", "layout", *seeded(500))
+    if len(first.findings) < 2:
+        pytest.skip("gelu and tril do not both fail in this PyTorch")
+    fixed, *others = first.findings
+    for finding in others:
+        (tmp_path / f"{finding['id']}.toml").write_text(first.read(finding, "case"))
+    table = first.read(fixed, "case").partition("[finding]")
+    passing = case_text(fixed["operator"], self='{ dtype = "float32", shape = [1, 1], values = [1] }')
+    (tmp_path / "fixed.toml").write_text(passing + table[1] + table[2])
+
+    many = ["gelu", "tril", "bitwise_*", "logical_*", "is*", "a*h", "g[et]", "l[et]"]
+    run = opfuzz("run", *many, "--known", tmp_path, "--time", "12s", "--max-elements", 64)
+    assert len(run.rows) >= 50
+    assert run.report["no_longer_failing"] == [fixed["id"]]
+    listed = {each["id"]: each for each in run.findings + run.report["duplicates"]}
+    for finding in others:
+        assert listed[finding["id"]]["known"]
+        assert listed[finding["id"]]["title"] == finding["title"]
+
+
+def test_a_timed_run_does_not_wait_out_a_known_hang(opfuzz):
+    (path,) = (ROOT / "corpus" / "known").rglob("choose_qparams_optimized-hang*.toml")
+    known = ["--known", path, "--timeout", "60s"]
+    run = opfuzz("run", "choose_qparams_optimized", *known, "--time", "4s")
+    if run.report["no_longer_failing"]:
+        pytest.skip("it does not hang in this PyTorch")
+    assert known_by_id(run)[path.stem]

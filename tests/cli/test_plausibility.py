@@ -21,6 +21,7 @@ REASONS = {
         "a number among the arguments is past the range of a tensor's dtype"
     ),
     "gradient/zero-times-log-of-zero": KINK,
+    "precision/inverse-of-a-singular-value-of-0": "the result is ill-conditioned or not unique",
     "precision/periods-within-an-ulp": "the result is ill-conditioned or not unique",
     "precision/subnormal-beside-a-pole": OVERFLOW,
     "precision/threshold-past-the-exponential": "the input is outside the operator's rules",
@@ -30,6 +31,7 @@ REASONS = {
     "variants/cast-in-a-private-kernel": (
         "a private operator casts, and leaves it to its caller to refuse"
     ),
+    "variants/out-that-is-added-to": "its out= form adds to out, by design",
     "variants/shortcut-past-a-check": (
         "only a shortcut lets the functional variant accept the input"
     ),
@@ -155,3 +157,11 @@ PROMISED = {
 @pytest.mark.parametrize(("name", "text"), PROMISED.values(), ids=PROMISED)
 def test_what_is_promised_is_still_judged(opfuzz, write, name, text):
     assert verdicts(opfuzz, write("case.toml", text), name) == {"held": 1}
+
+
+def test_what_needs_an_infinity_in_linalg_is_advice(opfuzz, pinned, write):
+    matrix = '{ dtype = "float32", shape = [1, 1], values = [inf] }'
+    case = case_text("aten::linalg_lstsq", self=matrix, b=vector(0.0), driver='"gelsd"')
+    replay = opfuzz("replay", write("case.toml", case), "--no-known")
+    advice = [(each["kind"], each["features"]) for each in replay.report["advice"]]
+    assert (replay.status, advice) == (0, [("assertion", ["value:infinite"])])

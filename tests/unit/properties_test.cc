@@ -1,4 +1,6 @@
 // Each property holds for a correct operator, and names the symptom of each planted fault.
+#include "fuzz/properties/properties.h"
+
 #include "generators/edit.h"
 #include "tests/unit/support/fake_operator.h"
 #include "tests/unit/support/for_all.h"
@@ -43,6 +45,22 @@ Case laid_out(const Layout& layout) { return case_of({relaid(ramp({2, 3}), layou
 Case with_refusals(Case input) {
   input.refusals = true;
   return input;
+}
+
+TEST(Properties, AnOverdueCaseKeepsItsVerdictsAndSkipsTheRest) {
+  const FakeOperator op = halve_but(Form::out, [](const Array& in) { return Arrays{in}; });
+  const Case input = plain_case();
+  const auto verdict_of = [](const PropertyVerdicts& all, std::string_view name) {
+    return all[std::ranges::find(kProperties, name, &Property::name) - kProperties.begin()];
+  };
+  Workspace workspace;
+  Trial trial(op, input, workspace);
+  ASSERT_TRUE(check_variants(trial).is_failed());
+  workspace.before_call = [](const Call& /*call*/) { throw Overdue(); };
+
+  const PropertyVerdicts verdicts = check_all(trial, parse_properties({"variants", "memory"}));
+  EXPECT_TRUE(verdict_of(verdicts, "variants").is_failed());
+  EXPECT_EQ(verdict_of(verdicts, "memory").reason, kOverdue);
 }
 
 TEST(Properties, NoneFailsOnACorrectOperator) {
