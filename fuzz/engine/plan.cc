@@ -15,6 +15,7 @@ constexpr double kSecondsForCoverage = 2;
 constexpr uint64_t kCasesForCoverage = 100'000;
 // For so few, the breakpoints cost less than a second in all.
 constexpr size_t kFewStrands = 12;
+constexpr size_t kMostSorted = 100;
 
 // Some of the framework's branches go by addresses, which differ from one worker to the next. A
 // number of cases has to give the same findings every time, so there its blocks steer nothing.
@@ -71,8 +72,8 @@ std::vector<StrandFactory::StrandPlan> StrandFactory::plan_strands(const Campaig
   // A run too short for every operator should not always reach the same ones.
   std::ranges::sort(plans, {}, &StrandPlan::seed);
   // With a number of cases, a strand runs to its end. Dear ones go first, so that no lane is left
-  // with one while the others are idle.
-  if (!campaign.budget.seconds)
+  // with one while the others are idle. Among many, findings decide which are dear.
+  if (!campaign.budget.seconds && plans.size() <= kMostSorted)
     std::ranges::stable_sort(plans, std::greater(),
                              [](const StrandPlan& plan) { return plan.op->variants.size(); });
   return plans;
