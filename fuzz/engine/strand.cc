@@ -228,6 +228,20 @@ void Strand::after_worker(const Ending& ending, const Progress& progress, Lane& 
   }
 }
 
+// An error of opfuzz's own comes again when its case runs alone, and is thrown from here. One that
+// does not is the work of an earlier case, which damaged the heap, and counts as a death.
+void Strand::put_error_down_to_damage(const Progress& progress, Lane& lane, Session& session) {
+  if (const std::optional<Suspect> suspect = last_case(progress)) {
+    Examination examination{lane, *op_, session.properties, session.deadline};
+    Prober::run(examination, device(), false, [&](Prober& prober) {
+      prober.ask(suspect->input, true);
+      return std::string();
+    });
+    charge(examination, &TimeSpent::findings, session);
+  }
+  ++deaths_;
+}
+
 void Strand::run_slice(Lane& lane, Session& session, SliceEnd until) {
   if (session.shares_findings) precedents_.findings = session.book.findings_of(op_->family);
   if (session.corpus != nullptr && !source_->reached_kept) read_corpus(*session.corpus);
@@ -280,7 +294,11 @@ bool Strand::run_worker(Lane& lane, Session& session, SliceEnd until, Progress& 
   take_allowance(progress.allowance, session);
 
   try {
-    if (ending.kind == Ending::Kind::error) throw WorkerError(std::string(lane.message()));
+    if (ending.kind == Ending::Kind::error) {
+      const std::string message(lane.message());
+      if (progress.is_checking) put_error_down_to_damage(progress, lane, session);
+      throw WorkerError(message);
+    }
     if (ending.symptom() == Symptom::signal && !made_progress)
       throw WorkerError("a worker ended before its first case");
     // On a busy machine, the page faults of a fork can outlast a call's patience.

@@ -56,6 +56,7 @@ class Strand {
   void after_worker(const Ending& ending, const Progress& progress, Lane& lane, Session& session);
   void after_death(const Ending& ending, Suspect suspect, Lane& lane, Session& session);
   bool look_into(const Suspect& suspect, size_t property, Lane& lane, Session& session);
+  void put_error_down_to_damage(const Progress& progress, Lane& lane, Session& session);
   void keep_early_crash(const Progress& progress, const Lane& lane);
   void hold_lessons(Lane& lane, Session& session);
   void read_corpus(Corpus& corpus);

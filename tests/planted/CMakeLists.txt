@@ -24,6 +24,11 @@ add_planted_pair(engine inference.cc inference_unchecked.cc)
 file(GLOB numeric_sources CONFIGURE_DEPENDS numeric/*.cc)
 add_planted_pair(numeric ${numeric_sources})
 
+add_library(damage MODULE damage.cc)
+target_compile_options(damage PRIVATE -O0)
+target_link_libraries(damage PRIVATE opfuzz_libtorch)
+set_target_properties(damage PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
 # A PrivateUse1 device, and operators that have kernels for it.
 add_library(toy_device SHARED toy/runtime.cc toy/aten.cc)
 target_compile_options(toy_device PRIVATE -O1 -Wno-inconsistent-missing-override)
