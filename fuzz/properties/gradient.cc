@@ -313,12 +313,15 @@ bool is_singular_by_layout(const Tensor& tensor) {
          (tensor.strides[rank - 2] == 0 || tensor.strides[rank - 1] == 0);
 }
 
-bool fails_nearby(Trial& trial) {
+// Another failure there is no evidence for this one.
+bool fails_nearby(Trial& trial, Symptom symptom) {
   const bool must_leave_layout = !caveat_on(trial.op(), Caveat::generic).empty() &&
                                  std::ranges::any_of(trial.input().tensors, is_singular_by_layout);
   Trial& near = trial.derive(
       neighbour_of(must_leave_layout ? with_plain_layouts(trial.input()) : trial.input(), 0));
-  return near.plain().returned() && check_case(near).is_failed();
+  if (!near.plain().returned()) return false;
+  const Verdict verdict = check_case(near);
+  return verdict.is_failed() && verdict.failure->symptom == symptom;
 }
 
 // A formula inside a device's kernel works in eager mode, and is lost to whatever traces the call.
@@ -355,7 +358,8 @@ Verdict check_gradient(Trial& trial) {
       gradient::is_accepted_for_being_empty(trial))
     return skipped("a negative argument is accepted only for an empty tensor");
   const std::string_view doubt = gradient::doubt_about_point(trial, *verdict.failure);
-  return doubt.empty() || gradient::fails_nearby(trial) ? verdict : skipped(doubt);
+  return doubt.empty() || gradient::fails_nearby(trial, verdict.failure->symptom) ? verdict
+                                                                                  : skipped(doubt);
 }
 
 }  // namespace opfuzz

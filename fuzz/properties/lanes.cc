@@ -193,6 +193,11 @@ class LaneCheck {
     if (!is_declared() && whole.input->tensors.size() > 1 && is_nan(as_complex(failure.got)) &&
         Hazards(trial_.op(), *whole.input).non_finite)
       return skipped("an operator that may mix elements has a non-finite input");
+    // With two values only, one element can stand in for another, and the probes do not see it.
+    const auto is_boolean = [](const Tensor& tensor) { return tensor.dtype == DType::boolean; };
+    if (!is_declared() && whole.input->tensors.size() > 1 &&
+        std::ranges::all_of(whole.input->tensors, is_boolean))
+      return skipped(kMixes);
     if (!is_independent(whole, failure, part)) return skipped(kMixes);
     if (is_rounding_noise(failure, whole, part))
       return skipped("one path rounds a large intermediate");

@@ -102,13 +102,21 @@ bool is_at_a_pole(Trial& trial, const Failure& failure, double epsilon) {
   if (trial.op().traits.elementwise) return false;
   const Call& wide = *failure.reference;
   Random random(10);
-  return std::ranges::any_of(std::array{1.0, 1.0 / 64}, [&](double share) {
+  for (int k = 0; k < kNudges; ++k) {
+    const double noise = std::ldexp(epsilon * epsilon, -k);
     Case other = with_changed_elements(*wide.input, [&](Component part) {
-      return part.value + (2 * random.unit() - 1) * share * epsilon * epsilon * part.largest;
+      return part.value + (2 * random.unit() - 1) * noise * part.largest;
     });
-    return !breach_of_contract(trial.op(), other) &&
-           moves_as_far(failure, Aside(trial, std::move(other)).call(), wide);
-  });
+    if (breach_of_contract(trial.op(), other)) continue;
+    Aside moved(trial, std::move(other));
+    // Which elements jump is chance too, as where noise picks a pivot.
+    Failure anywhere = failure;
+    for (anywhere.element = 0; anywhere.element < wide.results[failure.subject].values.count();
+         ++anywhere.element) {
+      if (moves_as_far(anywhere, moved.call(), wide)) return true;
+    }
+  }
+  return false;
 }
 
 // The right answer jumps between 0 and the narrow dtype's least number, as a quotient of norms does

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fuzz/properties/contract.h"
 #include "fuzz/properties/disguise.h"
 #include "fuzz/properties/plausibility.h"
 #include "fuzz/properties/properties.h"
@@ -115,6 +116,8 @@ Verdict judge(Trial& trial, const Call& meta, const Call& real) {
   if (meta.status != Status::refused) return skip_for(trial, meta);
   if (says_unsupported(meta))
     return skipped("the meta call says that it does not support the case");
+  if (!trial.op().traits.third_party && is_outside_rules(trial.op(), trial.input()))
+    return skipped(kOutsideRules);
   return failed({Symptom::meta_refuses, &meta, &real});
 }
 

@@ -35,11 +35,24 @@ bool has_opposite_zeros(const Signature& signature, const Case& input) {
   return positive != 0 && negative != 0 && !std::has_single_bit(positive | negative);
 }
 
+// Among three, equivalent formulas add and subtract in other orders.
+bool has_three_operands(const Signature& signature, const Case& input) {
+  size_t count = 0;
+  for (size_t p = 0; p < signature.size(); ++p) {
+    const Type type = signature[p].type;
+    count +=
+        (type == Type::tensor || type == Type::scalar) && !input.arguments[p].is_none() ? 1 : 0;
+  }
+  return count >= 3;
+}
+
 }  // namespace
 
 bool picks_among_zeros(Trial& trial) {
   const Signature& signature = trial.op().signature;
-  if (!has_opposite_zeros(signature, trial.input())) return false;
+  if (!has_three_operands(signature, trial.input()) &&
+      !has_opposite_zeros(signature, trial.input()))
+    return false;
   Case alike = with_changed_elements(with_plain_layouts(trial.input()), [](Component part) {
     return part.is_imaginary ? 0 : kShared;
   });

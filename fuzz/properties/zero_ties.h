@@ -5,8 +5,8 @@
 
 namespace opfuzz {
 
-// Whether two operands of an elementwise operator hold zeros of opposite signs, and the operator
-// gives back a value that all its operands share, as a maximum or an interpolation does.
+// Whether an elementwise operator gives back a value that all its operands share, as a maximum or
+// an interpolation does, and has three operands, or two that hold zeros of opposite signs.
 bool picks_among_zeros(Trial& trial);
 
 }  // namespace opfuzz
