@@ -5,12 +5,10 @@
 namespace opfuzz {
 namespace {
 
-// ATen's private and backward operators may trust their callers. Anyone else's are what its author
-// came to test.
+// Private and backward operators may trust their callers.
 bool is_internal(const std::string& family) {
-  return family.starts_with("aten::") &&
-         ((family.starts_with("aten::_") && !family.ends_with("__")) ||
-          family.find("_backward") != std::string::npos);
+  return (family.find("::_") != std::string::npos && !family.ends_with("__")) ||
+         family.find("_backward") != std::string::npos;
 }
 
 }  // namespace

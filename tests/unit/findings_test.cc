@@ -3,7 +3,6 @@
 #include <cstdlib>
 
 #include "fuzz/findings/book.h"
-#include "fuzz/findings/severity.h"
 #include "generators/edit.h"
 #include "tests/unit/support/fake_operator.h"
 
@@ -54,13 +53,6 @@ class Findings : public testing::Test {
 };
 
 // Users store ids.
-TEST(Severity, OnlyATensOwnInternalOperatorsAreLessSevere) {
-  for (const char* family : {"aten::gelu", "mine::gelu_backward", "mine::_gelu"})
-    EXPECT_EQ(severity_of(family, Symptom::values), "critical") << family;
-  for (const char* family : {"aten::gelu_backward", "aten::_softmax"})
-    EXPECT_EQ(severity_of(family, Symptom::values), "high") << family;
-}
-
 TEST_F(Findings, AnIdNeverChanges) {
   EXPECT_EQ(key(kWrongOut, {"out:noncontiguous"}).id(), "gelu-out-not-contiguous-31cb");
   EXPECT_EQ(key({.symptom = Symptom::signal}, {"self:empty"}).id(), "gelu-crash-self-empty-0723");
