@@ -120,7 +120,9 @@ def test_a_run_over_many_operators_tells_which_known_cases_still_fail(opfuzz, tm
     for finding in others:
         (tmp_path / f"{finding['id']}.toml").write_text(first.read(finding, "case"))
     table = first.read(fixed, "case").partition("[finding]")
-    passing = case_text(fixed["operator"], self='{ dtype = "float32", shape = [1, 1], values = [1] }')
+    passing = case_text(
+        fixed["operator"], self='{ dtype = "float32", shape = [1, 1], values = [1] }'
+    )
     (tmp_path / "fixed.toml").write_text(passing + table[1] + table[2])
 
     many = ["gelu", "tril", "bitwise_*", "logical_*", "is*", "a*h", "g[et]", "l[et]"]
