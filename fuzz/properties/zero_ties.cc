@@ -53,9 +53,15 @@ bool picks_among_zeros(Trial& trial) {
   if (!has_three_operands(signature, trial.input()) &&
       !has_opposite_zeros(signature, trial.input()))
     return false;
-  Case alike = with_changed_elements(with_plain_layouts(trial.input()), [](Component part) {
-    return part.is_imaginary ? 0 : kShared;
-  });
+  Case alike = with_plain_layouts(trial.input());
+  for (size_t p = 0; p < signature.size(); ++p) {
+    for_each_tensor(alike.arguments[p], [&](size_t t) {
+      if (signature[p].role == Role::none && !is_inexact(alike.tensors[t].dtype))
+        alike.tensors[t] = retyped(alike.tensors[t], DType::float32);
+    });
+  }
+  alike = with_changed_elements(std::move(alike),
+                                [](Component part) { return part.is_imaginary ? 0 : kShared; });
   for (size_t p = 0; p < signature.size(); ++p) {
     if (is_zero_operand(signature[p], alike.arguments[p].get<Number>()))
       alike.arguments[p].items[0] = Number(kShared);

@@ -52,7 +52,9 @@ def test_each_known_finding_still_fails_as_known_or_is_pointed_out(opfuzz, fault
         if row["status"] == "still_fails":
             assert any(is_known[name] for name in row["now"]), row
         elif row["status"] != "not_checked":
-            assert row["id"] in replay.report["no_longer_failing"]
+            # A stray access is a crash on one heap and a wrong value on another.
+            is_another_known = any(is_known[name] for name in row["now"])
+            assert is_another_known or row["id"] in replay.report["no_longer_failing"], row
 
 
 def test_with_no_known_nothing_shipped_is_a_seed(opfuzz):
