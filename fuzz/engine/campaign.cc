@@ -136,8 +136,8 @@ void run_campaign(const Campaign& campaign, Session& session, const LaneOptions&
   session.shares_findings = session.shares_time = !budget.cases;
   session.catalog = &campaign.catalog;
   const bool are_many = strands.size() >= kManyStrands;
-  for (const auto& backend : campaign.catalog.backends()) {
-    if (are_many) backend->warm_up();
+  if (are_many) {
+    for (const auto& backend : campaign.catalog.backends()) backend->warm_up();
   }
   const Slicing& slicing = campaign.catalog.has_python() ? kSlicingInPython : kSlicing;
   const double usual_seconds = slice_of(

@@ -189,14 +189,14 @@ class LaneCheck {
     if (failure.symptom == Symptom::special_value && !is_declared() &&
         (trial_.input().tensors.size() > 1 || whole.results.size() > 1))
       return skipped("the order of the terms may decide a zero's sign or a non-finite value");
+    const bool may_mix_tensors = !is_declared() && whole.input->tensors.size() > 1;
     // It spreads through a product with zeros, which hide from the probes that elements mix.
-    if (!is_declared() && whole.input->tensors.size() > 1 && is_nan(as_complex(failure.got)) &&
+    if (may_mix_tensors && is_nan(as_complex(failure.got)) &&
         Hazards(trial_.op(), *whole.input).non_finite)
       return skipped("an operator that may mix elements has a non-finite input");
     // With two values only, one element can stand in for another, and the probes do not see it.
     const auto is_boolean = [](const Tensor& tensor) { return tensor.dtype == DType::boolean; };
-    if (!is_declared() && whole.input->tensors.size() > 1 &&
-        std::ranges::all_of(whole.input->tensors, is_boolean))
+    if (may_mix_tensors && std::ranges::all_of(whole.input->tensors, is_boolean))
       return skipped(kMixes);
     if (!is_independent(whole, failure, part)) return skipped(kMixes);
     if (is_rounding_noise(failure, whole, part))

@@ -13,6 +13,31 @@ namespace {
 
 constexpr int kNudges = 8;
 
+// The failing element as `call` gives it; nothing if its result has another shape than `centre`'s.
+std::optional<Complex> element_in(const Call& call, const Call& centre, const Failure& failure) {
+  if (!is_comparable(call, centre, failure.subject)) return std::nullopt;
+  return as_complex(call.results[failure.subject].values.at(failure.element));
+}
+
+// Whether `call` gives the failing element a magnitude past `limit`.
+bool exceeds(const Call& call, const Failure& failure, double limit) {
+  const std::optional<Complex> element = element_in(call, *failure.reference, failure);
+  return element && std::abs(*element) > limit;
+}
+
+// Whether it gives one that is further than `limit` from the right answer.
+bool departs(const Call& call, const Failure& failure, double limit) {
+  const std::optional<Complex> element = element_in(call, *failure.reference, failure);
+  return element && std::abs(*element - as_complex(failure.expected)) > limit;
+}
+
+// The narrow case, with each element an ulp or two up or down.
+Case nudged_case(const Trial& trial, double epsilon, Random& random) {
+  return with_changed_elements(with_plain_layouts(trial.input()), [&](Component part) {
+    return part.value * (1 + 2 * epsilon * random.sign());
+  });
+}
+
 // Whether `other` moves the failing element at least half as far as it is off.
 bool moves_as_far(const Failure& failure, const Call& other, const Call& centre) {
   if (!is_comparable(other, centre, failure.subject)) return false;
@@ -74,10 +99,7 @@ bool is_beside_overflow(Trial& trial, const Failure& failure, DType narrow) {
     Aside moved(trial, with_changed_operands(trial.op(), *wide.input, [&](double value) {
                   return value + random.sign() * epsilon * (value != 0 ? value : 1);
                 }));
-    if (is_comparable(moved.call(), wide, failure.subject) &&
-        std::abs(as_complex(moved.call().results[failure.subject].values.at(failure.element))) >
-            std::sqrt(epsilon) * info(narrow).highest)
-      return true;
+    if (exceeds(moved.call(), failure, std::sqrt(epsilon) * info(narrow).highest)) return true;
   }
   return false;
 }
@@ -91,9 +113,7 @@ bool is_zero_times_overflow(Trial& trial, const Failure& failure, DType narrow) 
   Aside moved(trial, with_changed_elements(*wide.input, [](Component part) {
                 return part.value != 0 || part.is_imaginary ? part.value : 1;
               }));
-  return is_comparable(moved.call(), wide, failure.subject) &&
-         std::abs(as_complex(moved.call().results[failure.subject].values.at(failure.element))) >
-             info(narrow).highest;
+  return exceeds(moved.call(), failure, info(narrow).highest);
 }
 
 // Noise far below the narrow dtype's rounding moves the right answer as far, as it does where a
@@ -128,9 +148,7 @@ bool jumps_beside_zero(Trial& trial, const Failure& failure, DType narrow) {
   Aside moved(trial, with_changed_elements(*wide.input, [&](Component part) {
                 return part.value != 0 ? part.value : info(narrow).smallest_normal;
               }));
-  return is_comparable(moved.call(), wide, failure.subject) &&
-         std::abs(as_complex(moved.call().results[failure.subject].values.at(failure.element)) -
-                  right) > std::max(std::abs(right), 1.0) / 2;
+  return departs(moved.call(), failure, std::max(std::abs(right), 1.0) / 2);
 }
 
 // Where an ulp of the argument spans whole periods, the right answer has no digit to be kept.
@@ -142,10 +160,7 @@ bool oscillates_within_an_ulp(Trial& trial, const Failure& failure, double epsil
                   return std::abs(part.value) * epsilon > 1 ? part.value * (1 + epsilon / k)
                                                             : part.value;
                 }));
-    if (is_comparable(moved.call(), wide, failure.subject) &&
-        std::abs(as_complex(moved.call().results[failure.subject].values.at(failure.element)) -
-                 right) > std::abs(right) / 2)
-      return true;
+    if (departs(moved.call(), failure, std::abs(right) / 2)) return true;
   }
   return false;
 }
@@ -162,10 +177,7 @@ bool ties_explain(Trial& trial, const Call& wide, double epsilon) {
   Random random(7);
   for (size_t r = 0; r < plain.results.size(); ++r) {
     for (int k = 0; k < kNudges && differs(wide, r); ++k) {
-      Aside nudged(trial,
-                   with_changed_elements(with_plain_layouts(trial.input()), [&](Component part) {
-                     return part.value * (1 + 2 * epsilon * random.sign());
-                   }));
+      Aside nudged(trial, nudged_case(trial, epsilon, random));
       if (differs(nudged.call(), r)) return true;
     }
   }
@@ -182,10 +194,8 @@ bool an_input_cancels_out(Trial& trial, const Failure& failure) {
         input, [&](Component part) { return part.value * (part.tensor == tensor ? factor : 1); });
     if (breach_of_contract(trial.op(), other)) return false;
     Aside scaled(trial, std::move(other));
-    return is_comparable(scaled.call(), wide, failure.subject) &&
-           is_finite(
-               as_complex(scaled.call().results[failure.subject].values.at(failure.element))) &&
-           !moves_as_far(failure, scaled.call(), wide);
+    const std::optional<Complex> element = element_in(scaled.call(), wide, failure);
+    return element && is_finite(*element) && !moves_as_far(failure, scaled.call(), wide);
   };
   // With one operand, nothing magnifies that rounding.
   if (trial.op().traits.elementwise || narrow.tensors.size() < 2) return false;
@@ -236,9 +246,7 @@ bool steps_explain(Trial& trial, const Failure& failure, DType narrow) {
            info(narrow).epsilon <= info(DType::float32).epsilon;
   }
   Aside step(trial, std::move(earlier));
-  return is_comparable(step.call(), *failure.reference, failure.subject) &&
-         std::abs(as_complex(step.call().results[failure.subject].values.at(failure.element))) >
-             info(narrow).highest;
+  return exceeds(step.call(), failure, info(narrow).highest);
 }
 
 // A factor's sign is free, and an exact zero on the way picks another than its neighbours do.
@@ -249,10 +257,7 @@ bool is_free_sign(Trial& trial, const Failure& failure, double epsilon) {
     return false;
   Random random(9);
   for (int k = 0; k < kNudges; ++k) {
-    Aside nudged(trial,
-                 with_changed_elements(with_plain_layouts(trial.input()), [&](Component part) {
-                   return part.value * (1 + 2 * epsilon * random.sign());
-                 }));
+    Aside nudged(trial, nudged_case(trial, epsilon, random));
     if (moves_as_far(failure, nudged.call(), trial.plain())) return true;
   }
   return false;
