@@ -1,7 +1,6 @@
 #include "fuzz/corpus/runner.h"
 
 #include <algorithm>
-#include <ctime>
 
 #include "fuzz/engine/precedents.h"
 #include "fuzz/properties/contract.h"
@@ -12,12 +11,6 @@ namespace {
 
 // A damaged heap should not live long.
 constexpr size_t kCasesPerWorker = 1024;
-
-double own_cpu_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
-}
 
 }  // namespace
 

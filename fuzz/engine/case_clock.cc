@@ -1,19 +1,14 @@
 #include "fuzz/engine/case_clock.h"
 
-#include <ctime>
 #include <numeric>
 #include <utility>
+
+#include "fuzz/engine/process.h"
 
 namespace opfuzz {
 namespace {
 
 constexpr double kSecondsPerReading = 1e-3;
-
-double cpu_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
-}
 
 double sum(const std::array<double, 3>& parts) {
   return std::accumulate(parts.begin(), parts.end(), 0.0);
@@ -21,7 +16,7 @@ double sum(const std::array<double, 3>& parts) {
 
 }  // namespace
 
-CaseClock::CaseClock(TimeSpent& total) : total_(total), cpu_settled_(cpu_seconds()) {}
+CaseClock::CaseClock(TimeSpent& total) : total_(total), cpu_settled_(own_cpu_seconds()) {}
 
 double CaseClock::lap(Use use) {
   const Wall::time_point now = Wall::now();
@@ -34,7 +29,7 @@ double CaseClock::lap(Use use) {
 void CaseClock::settle() {
   const double wall = sum(unsettled_);
   if (wall <= 0) return;
-  const double now = cpu_seconds();
+  const double now = own_cpu_seconds();
   const double scale = (now - std::exchange(cpu_settled_, now)) / wall;
   total_.accepted += scale * unsettled_[static_cast<size_t>(Use::accepted)];
   total_.rejected += scale * unsettled_[static_cast<size_t>(Use::rejected)];

@@ -19,6 +19,12 @@
 namespace opfuzz {
 namespace {
 
+double seconds_on(clockid_t clock) {
+  timespec time{};
+  if (clock_gettime(clock, &time) != 0) return 0;
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
 // A crash is routine here, and a dump takes seconds. A limit of 1 also stops one into a pipe, and
 // leaves the process open to a debugger or a device's sanitizer.
 void forbid_core_dumps() {
@@ -57,6 +63,8 @@ void keep_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, kBytesKept);
   mallopt(M_TRIM_THRESHOLD, 4 * kBytesKept);
 }
+
+double own_cpu_seconds() { return seconds_on(CLOCK_PROCESS_CPUTIME_ID); }
 
 double cpu_seconds_in(const rusage& usage) {
   return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
@@ -114,9 +122,7 @@ Process::~Process() {
 
 double Process::cpu_seconds() const {
   clockid_t clock{};
-  timespec time{};
-  if (clock_getcpuclockid(id_, &clock) != 0 || clock_gettime(clock, &time) != 0) return 0;
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+  return clock_getcpuclockid(id_, &clock) == 0 ? seconds_on(clock) : 0;
 }
 
 void Process::kill() const {

@@ -8,6 +8,7 @@
 
 namespace opfuzz {
 
+double own_cpu_seconds();
 double cpu_seconds_in(const rusage& usage);
 // Resident memory that no file backs.
 int64_t own_bytes_of(pid_t process);
